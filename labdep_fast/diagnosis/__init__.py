@@ -1,0 +1,1 @@
+"""Logical forms, decision trees and explanations."""

@@ -1,0 +1,1 @@
+"""Judgements, SVMs, model files and agreement with people."""

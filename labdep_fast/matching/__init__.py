@@ -1,0 +1,1 @@
+"""Parses to triples, match matrices and features."""

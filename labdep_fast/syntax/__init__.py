@@ -1,0 +1,1 @@
+"""Text or CoNLL-U to n-best parses."""

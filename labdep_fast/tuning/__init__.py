@@ -1,0 +1,1 @@
+"""MERT, MIRA, MBR, and the protocols of tuning tools."""
