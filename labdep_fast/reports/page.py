@@ -1,0 +1,27 @@
+"""Renders the templates beside this module into pages that need no other file and no network."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import jinja2
+
+from labdep_fast._version import __version__
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("labdep_fast.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["version"] = __version__
+    return environment
+
+
+def render_page(template: str, **context: object) -> str:
+    """Fill a template, usually one that extends base.html. Every value is escaped, so users' markup stays text."""
+    return _environment().get_template(template).render(context)
