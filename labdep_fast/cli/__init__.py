@@ -1,0 +1,97 @@
+"""The `labdep` command: finds the subcommand, and turns what goes wrong into one line and an exit status."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+import warnings
+from typing import Any, NoReturn
+
+import click
+
+from labdep_fast._version import __version__
+from labdep_fast.errors import LabdepError, LabdepWarning
+
+# Each lives in the module of its name, as `command`. The summaries stand here so that --help imports none of them.
+COMMANDS = {
+    "score": "Score translations against references.",
+    "explain": "Show which dependencies a system gets right and wrong.",
+    "diagnose": "Find what sets one corpus apart from another.",
+    "parse": "Write n-best parses as CoNLL-U.",
+    "features": "Write the features of each segment.",
+    "train": "Learn a model from human judgements.",
+    "correlate": "Measure agreement with human judgements.",
+    "tune": "Tune a decoder's weights on n-best lists.",
+    "mbr": "Choose among samples by minimum Bayes risk.",
+    "extractor": "Stand in for Moses' extractor.",
+    "serve": "Answer requests in Meteor's pipe protocol.",
+    "train-parser": "Train a fast parser on CoNLL-U.",
+}
+
+# What a shell reports for a program ended by SIGINT or SIGPIPE.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _Labdep(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("default", LabdepWarning)
+                warnings.showwarning = _show_warning
+                super().invoke(ctx)
+            sys.stdout.flush()
+        except click.UsageError as error:
+            hint = f" (see '{error.ctx.command_path} --help')" if error.ctx else ""
+            _fail(error.format_message() + hint, error.exit_code)
+        except (LabdepError, click.ClickException) as error:
+            _fail(str(error))
+        except KeyboardInterrupt:
+            sys.exit(_INTERRUPTED)
+        except MemoryError:
+            _fail("out of memory")
+        except BrokenPipeError:
+            _drop_unwritable_output()
+            sys.exit(_PIPE_CLOSED)
+        except OSError as error:
+            _drop_unwritable_output()
+            _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"labdep: warning: {message}", err=True)
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    click.echo("labdep: error: " + " ".join(line.strip() for line in message.splitlines()), err=True)
+    sys.exit(status)
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes standard output again at exit, and would report the same failure with a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group("labdep", cls=_Labdep, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, "-V", "--version", prog_name="labdep")
+def main() -> None:
+    """A fast machine-translation metric over labelled dependencies."""

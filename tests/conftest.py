@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from labdep_fast.cli import main
+
+# Seeded, so that CI never fails by chance. `--hypothesis-profile fuzz` searches for longer, and afresh each time.
+settings.register_profile("fuzz", deadline=None, max_examples=5000, suppress_health_check=list(HealthCheck))
+settings.register_profile("seeded", settings.get_profile("fuzz"), max_examples=60, derandomize=True, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture(scope="session")
+def labdep():
+    """Run the command line in this process, check its exit status, and return `.stdout` and `.stderr`."""
+
+    def run(*args, stdin=None, status=0):
+        result = CliRunner().invoke(main, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def refused(labdep):
+    """Run a command that must fail with one line and no results, and return that line."""
+
+    def run(*args, stdin=None, status=1):
+        result = labdep(*args, stdin=stdin, status=status)
+        assert result.stdout == ""
+        [line] = [line for line in result.stderr.splitlines() if not line.startswith("labdep: warning:")]
+        return line
+
+    return run
