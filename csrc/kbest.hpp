@@ -1,0 +1,45 @@
+// The K best labelled, single-rooted, possibly non-projective parses of a segment.
+//
+// The result is exact for the candidates given. Parses with equal scores come in an order that depends only on
+// the candidates' positions and scores, so a shorter list is always the start of a longer one.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "forest.hpp"
+
+namespace labdep {
+
+constexpr int kMaxSentenceWords = 128;
+constexpr int kMaxParses = 1024;
+constexpr int kMaxCandidatesPerWord = 255;
+
+struct Candidate {
+    int32_t head;  // word index within the sentence, or kRoot
+    Symbol relation;
+    int32_t score;  // log-probability in kUnitsPerNat
+};
+
+// Reusable scratch space for one thread. Arguments outside the limits above throw std::invalid_argument.
+class Decoder {
+public:
+    Decoder();
+    ~Decoder();
+
+    // Begins a segment of which `k` parses are wanted.
+    void start(int k);
+
+    // Word w's candidates are [offsets[w], offsets[w + 1]): best first, and no two with the same head and relation.
+    // Returns false, and adds nothing, if they hold no single-rooted tree.
+    bool add_sentence(const Candidate* candidates, const int32_t* offsets, int words);
+
+    // The best combinations of the sentences' trees, valid until the next call. Without words that is one empty parse.
+    const Forest& finish();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace labdep
