@@ -223,13 +223,13 @@ void Decoder::start(int k) {
     state.trees.clear();
 }
 
-bool Decoder::add_sentence(const Candidate* candidates, const int32_t* offsets, int words) {
+bool Decoder::add_sentence(const Candidate* candidates, const int32_t* offsets, int words, int64_t max_cost) {
     if (words == 0) return true;
     if (!check(candidates, offsets, words)) return false;
     State& state = *state_;
     int32_t from_zero[kMaxSentenceWords + 1];
     for (int word = 0; word <= words; ++word) from_zero[word] = offsets[word] - offsets[0];
-    const Sentence sentence{candidates + offsets[0], from_zero, words};
+    const Sentence sentence{candidates + offsets[0], from_zero, words, max_cost};
 
     const size_t first_tree = state.trees.size();
     state.list_trees(sentence);

@@ -8,11 +8,11 @@
 #include <memory>
 
 #include "forest.hpp"
+#include "segment.hpp"
 
 namespace labdep {
 
 constexpr int kMaxSentenceWords = 128;
-constexpr int kMaxParses = 1024;
 constexpr int kMaxCandidatesPerWord = 255;
 
 struct Candidate {
@@ -31,8 +31,9 @@ public:
     void start(int k);
 
     // Word w's candidates are [offsets[w], offsets[w + 1]): best first, and no two with the same head and relation.
-    // Returns false, and adds nothing, if they hold no single-rooted tree.
-    bool add_sentence(const Candidate* candidates, const int32_t* offsets, int words);
+    // Returns false, and adds nothing, if they hold no single-rooted tree, or if the best one scores more than
+    // `max_cost` below the words' best candidates together.
+    bool add_sentence(const Candidate* candidates, const int32_t* offsets, int words, int64_t max_cost = INT64_MAX);
 
     // The best combinations of the sentences' trees, valid until the next call. Without words that is one empty parse.
     const Forest& finish();

@@ -32,6 +32,7 @@ public:
         queue_ = {};
         Part part{std::vector<bool>(sentence.candidate_count()), {}, 0, 0};
         while (solve(part) && part.cost < 2 * kRootCost) {
+            if (trees.size() == first_tree && part.cost - kRootCost > sentence.max_cost) return;
             const std::vector<uint16_t> choices = other_choices(part.tree);
             if (!listed.count(choices)) {
                 for (const int candidate : choices) trees.add_choice(candidate);

@@ -88,6 +88,7 @@ public:
             node.movable = conflict ? node.free & conflict : node.free;
             if (node.movable) heap_.push(plan_move(node, newest));
             if (heap_.empty()) return true;
+            if (!found && static_cast<int64_t>(heap_.top() >> kIndexBits) > sentence.max_cost) return true;
             if (newest >= budget(sentence.words, found)) return false;
 
             const auto parent_index = static_cast<uint32_t>(heap_.top() & ((1 << kIndexBits) - 1));

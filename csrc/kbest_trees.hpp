@@ -12,6 +12,7 @@ struct Sentence {
     const Candidate* candidates;
     const int32_t* offsets;  // from 0
     int words;
+    int64_t max_cost = INT64_MAX;  // if the best tree costs more, none is listed
 
     int candidate_count() const { return offsets[words]; }
 
