@@ -26,6 +26,14 @@ def display_name(path: FilePath) -> str:
     return "standard input" if path == "-" else os.fspath(path)
 
 
+def line_error(path: FilePath, number: int, problem: str) -> InputError:
+    return InputError(f"{display_name(path)}, line {number}: {problem}")
+
+
+def undecodable(path: FilePath, number: int, encoding: str) -> InputError:
+    return line_error(path, number, f"not valid {encoding}; name the file's encoding with --encoding")
+
+
 def has_suffix(path: FilePath, suffix: str) -> bool:
     """Whether the name ends in `suffix`, in any letter case and with or without a further `.gz`."""
     return os.fspath(path).lower().removesuffix(".gz").endswith(suffix)
@@ -39,8 +47,15 @@ def read_lines(path: FilePath, encoding: str = "utf-8", *, max_chars: int = sys.
     return chain.from_iterable(_read_line_blocks(path, encoding, max_chars))
 
 
+def read_utf8_blocks(path: FilePath, encoding: str = "utf-8") -> Iterator[bytes]:
+    """Yield a file as UTF-8 in arbitrary pieces, for compiled readers. UTF-8 input passes through unchecked."""
+    if type(_decoder(encoding)) is type(_decoder("utf-8")):
+        return _read_blocks(path)
+    blocks = _read_line_blocks(path, encoding, sys.maxsize)
+    return ("\n".join([*lines, ""]).encode(errors="surrogatepass") for lines in blocks)
+
+
 def _read_line_blocks(path: FilePath, encoding: str, max_chars: int) -> Iterator[list[str]]:
-    name = display_name(path)
     decoder = _decoder(encoding)
     lines_read = 0
     unfinished: list[str] = []  # pieces of a line that spans blocks
@@ -51,10 +66,7 @@ def _read_line_blocks(path: FilePath, encoding: str, max_chars: int) -> Iterator
             text = decoder.decode(block, final=not block)
         except UnicodeError:
             decoder.setstate(state)
-            number = lines_read + _lines_before_error(decoder, block) + 1
-            raise InputError(
-                f"{name}, line {number}: not valid {encoding}; name the file's encoding with --encoding"
-            ) from None
+            raise undecodable(path, lines_read + _lines_before_error(decoder, block) + 1, encoding) from None
         if not lines_read and not unfinished_chars:
             text = text.removeprefix("\ufeff")
         unfinished.append(text)
@@ -68,7 +80,7 @@ def _read_line_blocks(path: FilePath, encoding: str, max_chars: int) -> Iterator
             unfinished_chars = len(unfinished[0])
         if max(map(len, lines), default=0) > max_chars:
             number = next(n for n, line in enumerate(lines, lines_read + 1) if len(line) > max_chars)
-            raise InputError(f"{name}, line {number}: longer than the limit of {max_chars:,} characters")
+            raise line_error(path, number, f"longer than the limit of {max_chars:,} characters")
         lines_read += len(lines)
         yield lines
 

@@ -1,0 +1,3 @@
+from labdep_fast.syntax.segment import ParsedSegment
+
+def format_segment(segment: ParsedSegment, number: int) -> str: ...
