@@ -20,6 +20,8 @@ enum Tag : Symbol {
     kUniversalTags
 };
 
+constexpr Symbol kRootRelation = kUniversalTags;  // "root"
+
 struct Feature {
     Symbol type;   // "Number"
     Symbol entry;  // "Number=Sing"
@@ -29,10 +31,13 @@ struct Feature {
 // read those that it knows of meanwhile. There is one table, in the segment module, and others reach it by pointer.
 class SymbolTable {
 public:
+    static constexpr int kSymbolBits = 20;
+
     SymbolTable() {
         for (const char* tag : {"NOUN", "VERB", "ADJ", "ADV", "PROPN", "NUM", "INTJ", "PRON", "DET", "ADP", "AUX",
                                 "CCONJ", "SCONJ", "PART", "SYM", "X", "PUNCT"})
             intern(tag);
+        intern("root");
     }
 
     Symbol intern(std::string_view name) {
@@ -60,7 +65,7 @@ public:
     const std::vector<Feature>& features(Symbol symbol) const { return at(symbol).features; }
 
 private:
-    static constexpr Symbol kChunks = 1024, kChunkSize = 1024;
+    static constexpr Symbol kChunkSize = 1024, kChunks = (1 << kSymbolBits) / kChunkSize;
 
     struct Entry {
         std::string name;

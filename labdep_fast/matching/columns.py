@@ -1,0 +1,60 @@
+"""The names of features, and which of them a feature set holds."""
+
+from collections.abc import Iterable
+
+from labdep_fast.errors import InputError
+from labdep_fast.matching.comparer import types_by_kind
+from labdep_fast.matching.counts import PARTIAL_RULES, SYNONYM_SUFFIX
+from labdep_fast.syntax.segment import ParsedSegment
+
+__all__ = ["GROUPS", "PAPER_SETS", "PARTIAL_RULES", "column_group", "column_names", "needs_encoder", "triple_types"]
+
+PAPER_SETS = tuple(f"{sides}-{norms}" for sides in ("P", "R", "PR") for norms in ("H", "V", "HV"))
+
+# Sets whose columns do not depend on the types in the data. csrc/similarity.hpp computes those named `group:name`.
+GROUPS: dict[str, tuple[str, ...]] = {
+    "F": ("F",),
+    "P": ("P",),
+    "R": ("R",),
+    "length": ("length:short", "length:long"),
+}
+# The groups that read token vectors.
+ENCODER_GROUPS: frozenset[str] = frozenset()
+
+
+def triple_types(segments: Iterable[ParsedSegment]) -> list[str]:
+    """Return, in order, every type that a match on these segments can have: `x_WN` beside each relation `x`."""
+    predicate, atomic = types_by_kind(segments)
+    return sorted(predicate | atomic | {name + SYNONYM_SUFFIX for name in predicate})
+
+
+def column_names(feature_set: str, types: Iterable[str]) -> list[str]:
+    """Return the columns of a set such as "PR-HV", or of several joined by commas, for types from `triple_types`."""
+    known = {name.lower(): name for name in (*PAPER_SETS, *GROUPS)}
+    types = list(types)
+    columns: list[str] = []
+    for part in feature_set.split(","):
+        name = known.get(part.strip().lower())
+        if name is None:
+            raise InputError(f"no feature set is called {part.strip()!r}; choose from {', '.join(known.values())}")
+        columns += GROUPS[name] if name in GROUPS else _paper_columns(name, types)
+    return list(dict.fromkeys(columns))
+
+
+def _paper_columns(feature_set: str, types: list[str]) -> list[str]:
+    sides, norms = feature_set.split("-")
+    return [
+        f"{side}-{norm}:{name}"
+        for side in sides
+        for norm in norms
+        for name in types
+        if norm == "H" or not name.endswith(SYNONYM_SUFFIX)
+    ]
+
+
+def column_group(column: str) -> str:
+    return column.partition(":")[0]
+
+
+def needs_encoder(columns: Iterable[str]) -> bool:
+    return any(column_group(column) in ENCODER_GROUPS for column in columns)
