@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -43,6 +44,13 @@ class ListCommand(click.Command):
         return super().parse_args(ctx, spelled_out)
 
 
+def _refuse_terminal(ctx: click.Context, param: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+    """Waiting for a forgotten input to be typed looks like a hang."""
+    if paths == ("-",) and sys.stdin.isatty():
+        raise click.UsageError("name the system output with -i, or pipe it in", ctx)
+    return paths
+
+
 model_option = click.option(
     "-m", "--model", default="default", show_default=True, help="default, lfg-f, pr-hv-l, r-h-l, or a model file."
 )
@@ -62,6 +70,7 @@ synonyms_option = click.option(
 )
 encoding_option = click.option("--encoding", default="utf-8", show_default=True, help="Encoding of the input files.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster.")
 output_option = click.option(
     "-o", "--output", type=OUTPUT_FILE, default="-", help="File to write, whole or not at all.  [default: stdout]"
 )
@@ -72,6 +81,7 @@ systems_option = click.option(
     cls=ListOption,
     type=INPUT_FILE,
     default=["-"],
+    callback=_refuse_terminal,
     metavar="SYS...",
     help="System outputs, as text or *.conllu.  [default: stdin]",
 )
@@ -89,14 +99,17 @@ _METRIC_OPTIONS = {
 
 
 def metric_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add -m, -l, -k, -j, --parser, --partial, --no-synonyms and -q, and pass the command their `metric`."""
+    """Add -m, -l, -k, -j, --parser, --partial, --no-synonyms and -q, and pass the command their `metric`.
+
+    It also takes the value of `scheduler_option`, on the commands that have one.
+    """
 
     @functools.wraps(command)
-    def with_metric(*, quiet: bool, **arguments: Any) -> None:
+    def with_metric(*, quiet: bool, scheduler: str | None = None, **arguments: Any) -> None:
         from labdep_fast.metric import Metric
 
         settings = {name: arguments.pop(name) for name in _METRIC_OPTIONS}
-        command(metric=Metric(**settings, progress=not quiet), **arguments)
+        command(metric=Metric(**settings, scheduler=scheduler, progress=not quiet), **arguments)
 
     decorated: Callable[..., None] = with_metric
     for option in reversed([*_METRIC_OPTIONS.values(), quiet_option]):

@@ -1,0 +1,190 @@
+import gzip
+import re
+import warnings
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labdep_fast.errors import InputError, LabdepWarning
+from labdep_fast.syntax.conllu import Multiword, format_segment, read_conllu, read_sentences
+from labdep_fast.syntax.conllu._reader import SegmentReader
+from labdep_fast.syntax.segment import ParsedSegment
+
+TREEBANK = """\
+# sent_id = 1
+1\tZoë\tZoë\tPROPN\tNNP\tNumber=Sing\t4\tnsubj\t_\t_
+2-3\tcan't\t_\t_\t_\t_\t_\t_\t_\t_
+2\tca\tcan\tAUX\tMD\t_\t4\taux\t_\t_
+3\tn't\tnot\tPART\tRB\tPolarity=Neg\t4\tadvmod\t_\t_
+4\tswim\tswim\tVERB\tVB\t_\t0\troot\t_\tSpaceAfter=No
+4.1\tswim\tswim\tVERB\t_\t_\t_\t_\t4:conj\t_
+5\t.\t.\tPUNCT\t.\t_\t4\tpunct\t_\t_
+
+# text = Go!
+1\tGo\tgo\tVERB\tVB\t_\t0\troot\t_\t_
+
+"""
+
+
+def content(segment):
+    parses = [(segment.heads(rank), segment.relations(rank)) for rank in range(segment.nbest)]
+    return segment.words, segment.lemmas, segment.tags, segment.feats, segment.sentence_ends, segment.logprobs, parses
+
+
+def read(text, block=1 << 20, words_only=False):
+    data = text if isinstance(text, bytes) else text.encode()
+    reader = SegmentReader("x.conllu", words_only)
+    found = [segment for start in range(0, len(data), block) for segment in reader.feed(data[start : start + block])]
+    return [content(segment) for segment in found + reader.finish()]
+
+
+def sentence(*heads, form="a", **comments):
+    lines = [f"# {key} = {value}\n" for key, value in comments.items()]
+    lines += [f"{n}\t{form}\t{form}\tX\t_\t_\t{head}\tdep\t_\t_\n" for n, head in enumerate(heads, 1)]
+    return "".join(lines) + "\n"
+
+
+@st.composite
+def segments(draw):
+    lengths = draw(st.lists(st.integers(1, 4), max_size=3))
+    if not lengths:
+        return ParsedSegment()
+    ends = [sum(lengths[: n + 1]) for n in range(len(lengths))]
+
+    def column(*values):
+        return draw(st.lists(st.sampled_from(values), min_size=ends[-1], max_size=ends[-1]))
+
+    def heads():
+        spans = zip([0, *ends], ends, strict=False)
+        return [draw(st.sampled_from([-1, *range(start, word)])) for start, end in spans for word in range(start, end)]
+
+    parses = range(draw(st.integers(1, 4)))
+    words = "a", "É", "_", "#", "10 000", "&"
+    return ParsedSegment.from_parses(
+        column(*words),
+        column(*words),
+        column("NOUN", "PUNCT"),
+        column("_", "Number=Sing|PronType=Int,Rel"),
+        [heads() for _ in parses],
+        [column("obj", "obl:tmod") for _ in parses],
+        ends,
+        [draw(st.floats(-1e6, 0)) for _ in parses],
+    )
+
+
+def written(originals):
+    return "".join(format_segment(segment, number) for number, segment in enumerate(originals, 1))
+
+
+@given(st.lists(segments(), max_size=3), st.integers(1, 300))
+def test_what_is_written_is_read_back(originals, block):
+    assert read(written(originals), block) == [content(segment) for segment in originals]
+
+
+@given(st.lists(segments(), min_size=1, max_size=2), st.data())
+def test_a_damaged_file_is_read_or_refused_by_line(originals, data):
+    pieces = re.split(rb"(\s)", written(originals).encode())
+    junk = st.sampled_from([b"", b"\n", b"\n\n", b"\t", b"_", b"0", b"1", b"2", b"3", b"9" * 9, b"\xff", b"1-2", b"#"])
+    for _ in range(data.draw(st.integers(1, 3))):
+        start = data.draw(st.integers(0, len(pieces)))
+        pieces[start : start + data.draw(st.sampled_from([0, 1, 1, 20, 60]))] = [data.draw(junk)]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = read(b"".join(pieces))
+    except InputError as error:
+        assert re.match(r"x.conllu, line \d+: ", str(error))
+        return
+    for words, lemmas, tags, feats, ends, logprobs, parses in found:
+        rebuilt = ParsedSegment.from_parses(words, lemmas, tags, feats, *zip(*parses, strict=True), ends, logprobs)
+        assert len(rebuilt) == len(words)
+
+
+def test_multiword_tokens_and_empty_nodes_are_not_words():
+    first, second = read(TREEBANK)
+    assert first[0] == ["Zoë", "ca", "n't", "swim", "."]
+    assert first[-1] == [([3, 3, 3, -1, 3], ["nsubj", "aux", "advmod", "root", "punct"])]
+    assert second[0] == ["Go"]
+
+
+def test_sentences_keep_what_a_tokeniser_needs(tmp_path):
+    (tmp_path / "x.conllu.gz").write_bytes(gzip.compress(TREEBANK.encode()))
+    first, second = read_sentences(tmp_path / "x.conllu.gz")
+    assert (first.text, second.text) == ("Zoë can't swim.", "Go!")
+    assert first.multiword == [Multiword(2, 3, "can't", True)]
+    assert [word.head for word in first.words] == [4, 4, 4, 0, 4]
+    assert first.comments == {"sent_id": "1"}
+
+
+@pytest.mark.parametrize(("text", "message"), [(sentence(0, 3), "line 2: .* no word 3"), (sentence("_"), "line 1: ")])
+def test_sentences_with_bad_heads_are_refused(tmp_path, text, message):
+    (tmp_path / "x.conllu").write_text(text)
+    with pytest.raises(InputError, match=message):
+        list(read_sentences(tmp_path / "x.conllu"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.rstrip(),
+        lambda text: "\n\n# newdoc\n\n" + text.replace("\n\n", "\n\t\t\n \n"),
+        lambda text: text.replace("_\n", "_ \t\n").replace("\t_\t4", "\t\t4"),
+        lambda text: text.replace("root", "ROOT").replace("PUNCT", "punct"),
+        lambda text: text.replace("ë", "e\u0308").replace("'", "’"),
+        lambda text: text.replace("'", "&apos;"),
+    ],
+)
+def test_variants_are_read_alike(change):
+    assert read(change(TREEBANK)) == read(TREEBANK)
+
+
+def test_other_encodings_need_the_option(tmp_path):
+    (tmp_path / "x.conllu").write_text(TREEBANK, "utf-16")
+    assert [content(segment) for segment in read_conllu(tmp_path / "x.conllu", "utf-16")] == read(TREEBANK)
+    with pytest.raises(InputError, match=r"line 1: .*--encoding"):
+        list(read_conllu(tmp_path / "x.conllu"))
+
+
+def test_ranks_may_go_sentence_by_sentence_and_files_may_be_joined():
+    a1, b1, a2, b2 = (sentence(*h, segment=1, rank=r) for h, r in [((0, 1), 1), ((0,), 1), ((2, 0), 2), ((0,), 2)])
+    assert read(a1 + a2 + b1 + b2) == read(a1 + b1 + a2 + b2)
+    assert len(read(2 * (a1 + sentence(0, segment=2)))) == 4
+
+
+def test_missing_lemmas_are_replaced_with_one_warning():
+    with pytest.warns(LabdepWarning, match="no lemmas") as caught:
+        found = read(2 * "1\tDogs\t_\tNOUN\t_\t_\t0\troot\t_\t_\n\n")
+    assert len(caught) == 1 and found[1][1] == ["Dogs"]
+
+
+def test_words_alone_suffice_for_parsing_afresh():
+    assert read("1\tDogs" + "\t_" * 8, words_only=True)[0][0] == ["Dogs"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Plain text.", "line 1: .*10 columns"),
+        (sentence(0, "_"), "line 2: .*needs a head"),
+        (sentence(0).replace("dep", "_"), "line 1: .*needs a head and a relation"),
+        (sentence(0, 3), "line 1: the head of word 2 is outside"),
+        (sentence(0, 3, 2), "line 1: .*cycle"),
+        (sentence(0)[:-1] + sentence(0), "line 2: expected word 2"),
+        (sentence(0, segment=1) + sentence(0, segment=3), "expected segment 2, not 3"),
+        (sentence(0, segment=1) + sentence(0), "no `# segment` comment"),
+        (sentence(0, rank=2), "rank 2 must follow"),
+        (sentence(0, rank=1025), "from 1 to 1,024"),
+        (sentence(0, logprob="nan"), "finite"),
+        (sentence(0) + sentence(0, rank=2, form="b"), "must have the words"),
+        (sentence(0) + sentence(0, 1, rank=2), "must have the words"),
+        (sentence(0, 1) + sentence(0, rank=2), "fewer words"),
+        (2 * sentence(0, segment=1) + sentence(0, segment=1, rank=2), "fewer sentences at rank 2"),
+        (sentence(0, 1, form="a" * 25_001), "line 2: .*50,000"),
+        ("a" * (1 << 21), "line 1: longer"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_faults_are_named(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
