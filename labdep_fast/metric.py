@@ -118,9 +118,9 @@ class Metric:
         if True in parsed:
             parsers.append("given")
         return (
-            f"nrefs:{references}|model:{self.model.name}@{self.model.digest}|parser:{'+'.join(parsers)}"
-            f"|lang:{self.lang}|nbest:{self.nbest}|partial:{self.partial}|synonyms:{'yes' if self.synonyms else 'no'}"
-            f"|version:{__version__}"
+            f"nrefs:{references}|model:{self.model.name.replace('|', '_')}@{self.model.digest}"
+            f"|parser:{'+'.join(parsers)}|lang:{self.lang}|nbest:{self.nbest}|partial:{self.partial}"
+            f"|synonyms:{'yes' if self.synonyms else 'no'}|version:{__version__}"
         )
 
     def sentence_score(self, hypothesis: TextOrParsed, references: References) -> Score:

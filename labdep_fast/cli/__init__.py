@@ -26,6 +26,8 @@ COMMANDS = {
     "tune": "Tune a decoder's weights on n-best lists.",
     "mbr": "Choose among samples by minimum Bayes risk.",
     "extractor": "Stand in for Moses' extractor.",
+    "evaluator": "Stand in for Moses' evaluator.",
+    "mertdir": "Set up a --mertdir for mert-moses.pl.",
     "serve": "Answer requests in Meteor's pipe protocol.",
     "train-parser": "Train a fast parser on CoNLL-U.",
 }
