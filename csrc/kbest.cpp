@@ -28,23 +28,14 @@ struct Combination {
     int64_t cost;
 };
 
-// Throws on a broken contract. Returns false if a word has no candidates.
-bool check(const Candidate* candidates, const int32_t* offsets, int words) {
+// Returns false if a word has no candidates.
+bool check_sizes(const int32_t* offsets, int words) {
     if (words < 0 || words > kMaxSentenceWords) throw std::invalid_argument("a sentence may have at most 128 words");
     for (int word = 0; word < words; ++word) {
         const int64_t count = int64_t{offsets[word + 1]} - offsets[word];
         if (count < 0 || count > kMaxCandidatesPerWord) throw std::invalid_argument("a word has too many candidates");
         if (count == 0) return false;
     }
-    // Scores may rise only from one word to the next. Counting the rises avoids a short inner loop for each word.
-    int rises = 0, bad_heads = 0;
-    for (int at = offsets[0] + 1; at < offsets[words]; ++at) rises += candidates[at].score > candidates[at - 1].score;
-    for (int word = 1; word < words; ++word) rises -= candidates[offsets[word]].score > candidates[offsets[word] - 1].score;
-    for (int at = offsets[0]; at < offsets[words]; ++at) {
-        bad_heads += static_cast<uint32_t>(candidates[at].head) + 1 > static_cast<uint32_t>(words);
-    }
-    if (rises) throw std::invalid_argument("a word's candidates are not sorted best first");
-    if (bad_heads) throw std::invalid_argument("a candidate's head is outside its sentence");
     return true;
 }
 
@@ -225,7 +216,7 @@ void Decoder::start(int k) {
 
 bool Decoder::add_sentence(const Candidate* candidates, const int32_t* offsets, int words, int64_t max_cost) {
     if (words == 0) return true;
-    if (!check(candidates, offsets, words)) return false;
+    if (!check_sizes(offsets, words)) return false;
     State& state = *state_;
     int32_t from_zero[kMaxSentenceWords + 1];
     for (int word = 0; word <= words; ++word) from_zero[word] = offsets[word] - offsets[0];

@@ -30,7 +30,8 @@ public:
     // Begins a segment of which `k` parses are wanted.
     void start(int k);
 
-    // Word w's candidates are [offsets[w], offsets[w + 1]): best first, and no two with the same head and relation.
+    // Word w's candidates are [offsets[w], offsets[w + 1]): best first, with heads in the sentence, and no two with
+    // the same head and relation. That is trusted.
     // Returns false, and adds nothing, if they hold no single-rooted tree, or if the best one scores more than
     // `max_cost` below the words' best candidates together.
     bool add_sentence(const Candidate* candidates, const int32_t* offsets, int words, int64_t max_cost = INT64_MAX);

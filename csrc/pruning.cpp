@@ -25,6 +25,7 @@ static_assert(kMaxLabels <= 1 << kColumnBits && kLargestLoss < INT32_MAX >> kCol
 static_assert(kMostCandidatesPerWord * 3 / 2 + 2 <= kMaxCandidatesPerWord);
 
 constexpr int kWidestLanes = 16;
+constexpr int32_t kNoColumn = INT32_MAX;
 
 enum class Fold { kMin, kMax, kSum };
 
@@ -47,15 +48,35 @@ LABDEP_INLINE T reduce(const Vector<T, bytes>& vector) {
     }
 }
 
-// Appends the columns whose loss is at most `limit`, without a branch. Writes one entry past those.
-int select_columns(const int32_t* losses, int columns, int32_t limit, int32_t* selected) {
-    int count = 0;
-#pragma GCC unroll 4
-    for (int column = 0; column < columns; ++column) {
-        selected[count] = column;
-        count += losses[column] <= limit;
+// Most words have under five candidates, which a fixed network sorts without a branch.
+void sort_few(std::vector<uint64_t>& keys) {
+    if (keys.size() > 4) return std::sort(keys.begin(), keys.end());
+    const size_t size = keys.size();
+    uint64_t few[4];
+    for (size_t at = 0; at < 4; ++at) few[at] = keys[std::min(at, size - 1)] | -uint64_t{at >= size};
+    for (const auto& [a, b] : {std::pair{0, 1}, {2, 3}, {0, 2}, {1, 3}, {1, 2}}) {
+        const uint64_t low = std::min(few[a], few[b]);
+        few[b] ^= few[a] ^ low;
+        few[a] = low;
     }
-    return count;
+    for (int at = 3; at >= 0; --at) keys[std::min<size_t>(at, size - 1)] = few[std::min<size_t>(at, size - 1)];
+}
+
+// Calls `visit` on each column whose loss is at most `limit`, in order.
+template <class Visit>
+void for_columns_within(const int32_t* losses, int stride, int32_t limit, Visit visit) {
+    using Ints = Vector<int32_t, 16>;
+    for (int start = 0; start < stride; start += 64) {
+        uint64_t within = 0;
+        for (int block = 0; block < std::min(64, stride - start); block += kWidestLanes) {
+            Ints bits{};
+            for (int at = 0; at < kWidestLanes; at += 4) {
+                bits |= (load<Ints>(losses + start + block + at) <= limit) & Ints{1, 2, 4, 8} << at;
+            }
+            within |= uint64_t(reduce<Fold::kSum, int32_t, 16>(bits)) << block;
+        }
+        for (; within; within &= within - 1) visit(start + __builtin_ctzll(within));
+    }
 }
 
 }  // namespace
@@ -81,9 +102,10 @@ struct PruningDecoder::Softmax {
             const int32_t excluded = table.rows[row].excluded;
             Floats greatest = absent;
             for (int at = 0; at < stride; at += lanes) {
-                Floats logit = combine<Fold::kMin>(combine<Fold::kMax>(load<Floats>(logits + at), lowest), highest);
-                logit = lane + at < columns ? logit : absent;
-                logit = lane + at == excluded ? absent : logit;
+                // Sign bits, since GCC 12 would compare these integers one lane at a time.
+                const Ints is_absent = ((columns - 1 - at - lane) | (((lane + at) ^ excluded) - 1)) >> 31;
+                const auto ceiling = Floats((is_absent & Ints(absent)) | (~is_absent & Ints(highest)));
+                const Floats logit = combine<Fold::kMin>(combine<Fold::kMax>(load<Floats>(logits + at), lowest), ceiling);
                 store(logits + at, logit);
                 greatest = combine<Fold::kMax>(greatest, logit);
             }
@@ -103,7 +125,7 @@ struct PruningDecoder::Softmax {
                 const Floats part = bits - __builtin_convertvector(whole, Floats);
                 const Floats power =
                     1.f + part * (-0.69304486f + part * (0.23943060f + part * (-0.05321434f + part * 0.00683060f)));
-                const auto scale = reinterpret_cast<Floats>((127 + kFractionBits - whole) << 23);
+                const auto scale = Floats((127 + kFractionBits - whole) << 23);
                 total += __builtin_convertvector(power * scale, Ints);
             }
             table.rows[row].best = reduce<Fold::kMin, int32_t, bytes>(least) & ((1 << kColumnBits) - 1);
@@ -199,9 +221,9 @@ void PruningDecoder::score_links(int first, LabelScorer& scorer) {
     const size_t stride = labels_.stride;
     scorer.score(&links_[first], count - first, &labels_.logits[first * stride], labels_.stride);
     for (int link = first; link < count; ++link) {
-        labels_.rows[link].excluded = root_label_;
-        if (links_[link].head == kRoot && root_label_ != kNoRootLabel) {
-            labels_.rows[link].excluded = -1;
+        const bool has_root_label = root_label_ != kNoRootLabel && relations_.size() > 1;
+        labels_.rows[link].excluded = has_root_label && links_[link].head != kRoot ? root_label_ : kNoColumn;
+        if (has_root_label && links_[link].head == kRoot) {
             std::fill_n(&labels_.logits[link * stride], stride, -INFINITY);
             labels_.logits[link * stride + root_label_] = 0;
         }
@@ -239,7 +261,8 @@ int32_t PruningDecoder::choose_links(int words, int32_t margin, int most, const 
     int32_t columns[kMaxSentenceWords + 2];
     for (int word = 0; word < words; ++word) {
         const int32_t* losses = heads_.row_losses(word);
-        int count = select_columns(losses, words + 1, margin, columns);
+        int count = 0;
+        for_columns_within(losses, heads_.stride, margin, [&](int column) { columns[count++] = column; });
         if (count > most) {
             std::partial_sort(columns, columns + most + 1, columns + count,
                               [&](int a, int b) { return std::pair(losses[a], a) < std::pair(losses[b], b); });
@@ -262,7 +285,6 @@ void PruningDecoder::choose_candidates(int words, int32_t margin, int most) {
     static_assert(kMaxSentenceWords * kMaxSentenceWords <= 1 << kLinkBits);
     candidates_.clear();
     offsets_[0] = 0;
-    int32_t labels[kMaxLabels + 1];
     size_t other_link = words;
     for (int word = 0; word < words; ++word) {
         const int32_t limit = margin - labels_.rows[word].best_score;
@@ -270,15 +292,14 @@ void PruningDecoder::choose_candidates(int words, int32_t margin, int most) {
         const auto add_labels = [&](size_t link) {
             const int32_t link_loss = heads_.row_losses(word)[links_[link].head + 1] - labels_.rows[link].best_score;
             const int32_t* losses = labels_.row_losses(link);
-            const int count = select_columns(losses, labels_.columns, std::max(0, limit - link_loss), labels);
-            for (int at = 0; at < count; ++at) {
-                const uint64_t loss = link_loss + losses[labels[at]];
-                keys_.push_back((loss << kLinkBits | link) << kColumnBits | labels[at]);
-            }
+            for_columns_within(losses, labels_.stride, std::max(0, limit - link_loss), [&](int label) {
+                const uint64_t loss = link_loss + losses[label];
+                keys_.push_back((loss << kLinkBits | link) << kColumnBits | label);
+            });
         };
         add_labels(word);
         while (other_link < links_.size() && links_[other_link].dependent == word) add_labels(other_link++);
-        std::sort(keys_.begin(), keys_.end());
+        sort_few(keys_);
 
         for (size_t at = 0; at < keys_.size(); ++at) {
             const int label = keys_[at] & ((1 << kColumnBits) - 1);

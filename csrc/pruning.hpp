@@ -52,7 +52,7 @@ private:
     // Rows of logits, and what the softmax makes of them.
     struct Table {
         struct Row {
-            int32_t excluded;  // a column, or -1
+            int32_t excluded;  // a column, or a number past them all
             int32_t best;      // a column
             int32_t best_score;
         };
