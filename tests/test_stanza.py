@@ -16,6 +16,7 @@ import torch
 from stanza_training import TINY, train_pipeline
 from toy_treebank import sentences, write_treebank
 
+from labdep_fast import Metric
 from labdep_fast.errors import InputError, MissingExtraError
 from labdep_fast.syntax.stanza_parser import StanzaParser
 
@@ -186,3 +187,20 @@ def test_models_are_fetched_once_as_stanza_does(parser, folder, tmp_path):
             server.shutdown()
     assert result.stdout.split() == [parser.identity] * 2, result.stderr
     assert len(requests) == len(set(requests)) == 1 + len(TINY)
+
+
+def test_the_metric_scores_with_a_pipeline(folder):
+    metric = Metric("lfg-f", parser=open_pipeline(folder), nbest=1, jobs=2)
+    hypotheses = ["Yesterday Julie waited.", "Peter waited today.", ""]
+    moved, different, empty = metric.segment_scores(hypotheses, [["Julie waited yesterday."] * 3])
+    assert moved == 100 > different > empty == 0
+
+
+def test_the_command_line_scores_parses_as_their_text(labdep, parser, folder, tmp_path):
+    reference, system, parsed = tmp_path / "reference.txt", tmp_path / "system.txt", tmp_path / "system.conllu"
+    reference.write_text("\n".join(TEXTS[:4]))
+    system.write_text("\n".join([ODD_TEXTS[0], "", PARAGRAPH, TEXTS[3]]))
+    parsed.write_text(labdep("parse", system, "-k", 50, "--parser", folder).stdout)
+    score = "score", reference, "--parser", folder, "-m", "lfg-f", "-i"
+    assert labdep(*score, system, "-sl", "-b").stdout == labdep(*score, parsed, "-sl", "-b").stdout
+    assert parser.identity in labdep(*score, system).stdout
