@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import math
 import os
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -25,16 +26,18 @@ from labdep_fast.rows import Row
 from labdep_fast.score import Score
 from labdep_fast.scoring import Features, Scorer
 from labdep_fast.syntax.cache import TextOrParsed
+from labdep_fast.syntax.conllu import read_conllu
+from labdep_fast.syntax.language import check_language
 from labdep_fast.syntax.loading import builtin_languages, load_parser, target_language
 from labdep_fast.syntax.parser import Parser
-from labdep_fast.syntax.reading import count_lines, stream_aligned
+from labdep_fast.syntax.reading import count_lines, is_conllu, stream_aligned, stream_segments
 from labdep_fast.syntax.segment import MAX_PARSES, ParsedSegment
 from labdep_fast.syntax.source import SegmentSource
 
 Segments = Iterable[TextOrParsed]
 References = Iterable[TextOrParsed | None]
 
-LANGUAGE_SAMPLE = 200  # references that the check of their language looks at
+_LINES_FOR_LANGUAGE = 1000  # of a streamed file, these first lines are sampled to check its language
 
 
 class Metric:
@@ -69,6 +72,8 @@ class Metric:
             raise InputError(f"nbest (-k) must be a whole number from 1 to {MAX_PARSES}, not {nbest!r}")
         if jobs is not None and (not isinstance(jobs, (int, np.integer)) or jobs < 1):
             raise InputError(f"jobs must be 1 or more, or None for all the available cores, not {jobs!r}")
+        if not 0 <= cache_mb < math.inf:
+            raise InputError(f"cache_mb must be 0 or more, not {cache_mb!r}")
         self.lang = target_language(lang)
         self.nbest = int(nbest)
         self.jobs = int(jobs or available_cores())
@@ -81,7 +86,6 @@ class Metric:
             if self.lang != "en":
                 raise InputError(f"parser {other.identity} is for {other.lang!r}, and the language is {self.lang!r}")
             self.lang = other.lang
-        self.threads = 1 if getattr(other, "threaded", False) else self.jobs
         self.model = load_model(model, self.lang, None if other is None else other.identity)
         self.partial, table = _matching_rules(self.model, self.lang, partial, synonyms)
         self.synonyms = table is not None
@@ -160,7 +164,7 @@ class Metric:
         paths = shapes.path_list(systems, "systems") + shapes.path_list(references, "references")
         total = count_lines(paths, encoding)
         lines = stream_aligned(paths, encoding)
-        first_lines = list(islice(lines, 5 * LANGUAGE_SAMPLE))
+        first_lines = list(islice(lines, _LINES_FOR_LANGUAGE))
         for stream in list(zip(*first_lines, strict=True))[len(systems) :]:
             self.check_language(stream)
         signatures = [
@@ -212,7 +216,7 @@ class Metric:
 
         hypotheses = shapes.segment_list(hypotheses, "hypotheses")
         references = shapes.segment_list(references, "references")
-        return score_pairwise(self._scorer, hypotheses, references, self.threads, self.progress)
+        return score_pairwise(self._scorer, hypotheses, references, self.jobs, self.progress)
 
     def match_matrix(self, hypothesis: TextOrParsed, reference: TextOrParsed) -> NDArray[np.float64]:
         """F from 0 to 1 for each parse of the hypothesis (rows) and of the reference (columns)."""
@@ -227,15 +231,25 @@ class Metric:
         """
         texts = shapes.segment_list(texts, "texts")
         encode = self._scorer.encode if encode is None else encode
-        return self._source.prepare_all(texts, encode, self.threads, cache=cache, progress=self.progress)
+        return self._source.prepare_all(texts, encode, self.jobs, cache=cache, progress=self.progress)
+
+    def parse_file(self, path: FilePath, encoding: str = "utf-8") -> Iterator[ParsedSegment]:
+        """Yield a parsed segment for each line. A `*.conllu` file keeps its words, and is parsed afresh."""
+        parse: Callable[[Any], list[ParsedSegment]]
+        if is_conllu(path):
+            inputs: Iterator[TextOrParsed] = read_conllu(path, encoding, words_only=True)
+            parse = functools.partial(self.parser.reparse, nbest=self.nbest)
+        else:
+            inputs = stream_segments(path, encoding)
+            parse = functools.partial(self._source.prepare, encode=False)
+        with progress_bar(count_lines([path], encoding), self.progress) as bar:
+            for segments in map_in_threads(parse, self._source.chunks(inputs), self.jobs):
+                bar.update(len(segments))
+                yield from segments
 
     def check_language(self, references: Sequence[TextOrParsed | None]) -> None:
         """Raise InputError if these references are plainly not in the metric's language."""
-        sample = references[:: max(1, len(references) // LANGUAGE_SAMPLE)]
-        if texts := [text for text in sample if isinstance(text, str)]:
-            from labdep_fast.syntax.language import check_language
-
-            check_language(texts, self.lang)
+        check_language([text for text in references if isinstance(text, str)], self.lang)
 
     def __repr__(self) -> str:
         return f"Metric({self.model.name!r}, lang={self.lang!r}, nbest={self.nbest}, jobs={self.jobs})"
@@ -261,9 +275,9 @@ class Metric:
     def _map(self, rows: Iterable[Row], total: int | None, method: str, **options: Any) -> Iterator[Any]:
         """Yield the results of one of Scorer's methods on each chunk of rows, in order."""
         work = functools.partial(_run_chunk, method, options)
-        chunks = shapes.chunks_of_rows(rows)
+        chunks = self._source.chunks(rows, shapes.row_size)
         if self._scheduler is None:
-            results = map_in_threads(functools.partial(work, self), chunks, self.threads)
+            results = map_in_threads(functools.partial(work, self), chunks, self.jobs)
         else:
             from labdep_fast.cluster import map_on_cluster
 

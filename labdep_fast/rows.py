@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any
 
 from labdep_fast.errors import InputError
 from labdep_fast.files import FilePath
-from labdep_fast.parallel import chunked
 from labdep_fast.syntax.cache import TextOrParsed
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.syntax.text import MAX_SEGMENT_CHARS
@@ -19,13 +18,9 @@ Row = tuple[TextOrParsed, ...]
 _SEGMENT_TYPES = {str, ParsedSegment}
 _NOT_LISTS = (str, bytes, ParsedSegment, Mapping, Set)  # sets and mappings have no order that lines could align on
 
-# About 200 ordinary rows: enough to hide the cost of a native call, and few enough to stay in the CPU's cache.
-_CHUNK_ROWS = 256
-_CHUNK_CHARS = 48_000
 
-
-def chunks_of_rows(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    return chunked(rows, lambda row: sum(map(len, row)), most=_CHUNK_ROWS, budget=_CHUNK_CHARS)
+def row_size(row: Row) -> int:
+    return sum(map(len, row))
 
 
 def grouped_by_reference(rows: list[Row]) -> tuple[list[Row], list[int]]:

@@ -11,19 +11,17 @@ from labdep_fast.errors import InputError
 from labdep_fast.syntax.parser import Parser
 
 _DATA = Path(__file__).parent.parent / "data"
-_LANGUAGE = r"[a-z]{2,3}(?:-han[st])?"  # Stanza tells zh-hans from zh-hant
-_REGION = r"(?:_[A-Za-z]+|-[A-Z]{2}|-[A-Z][a-z]{3})?"  # en_US, en-US, sr-Latn
-_LANGUAGE_OR_PAIR = re.compile(rf"(?:{_LANGUAGE}{_REGION}-)??({_LANGUAGE}){_REGION}")
+_LANGUAGE = r"[a-z]{2,3}(?:-[Hh]an[st])?"  # Stanza tells zh-hans from zh-hant
+_REGION = r"(?:[-_][A-Z]{2}|[-_][A-Z][a-z]{3})?"  # en_US, pt-BR, sr-Latn
+_LANGUAGE_OR_PAIR = re.compile(rf"(?:{_LANGUAGE}{_REGION}[-_])??({_LANGUAGE}){_REGION}")
 
 
 def target_language(lang: str) -> str:
     """The language that is scored: "en" for "en", "de-en", "en_US" and "DE-EN"."""
-    match = isinstance(lang, str) and (_LANGUAGE_OR_PAIR.fullmatch(lang) or _LANGUAGE_OR_PAIR.fullmatch(lang.lower()))
+    match = isinstance(lang, str) and _LANGUAGE_OR_PAIR.fullmatch(lang.lower() if lang.isupper() else lang)
     if not match:
-        raise InputError(
-            f"unknown language {lang!r}: give a code such as en, or a pair such as de-en. {_ways_forward()}"
-        )
-    return match[1]
+        raise InputError(f"unknown language {lang!r}: give a code (en) or a pair (de-en). {_ways_forward()}")
+    return match[1].lower()
 
 
 def builtin_languages() -> list[str]:

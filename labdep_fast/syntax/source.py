@@ -6,6 +6,7 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from labdep_fast.parallel import chunked, map_in_threads
 from labdep_fast.progress import progress_bar
@@ -13,6 +14,12 @@ from labdep_fast.syntax.cache import SegmentCache, TextOrParsed
 from labdep_fast.syntax.parser import Parser
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.syntax.text import clean
+
+Item = TypeVar("Item")
+
+# Enough work to hide the cost of a native call, and little enough for Ctrl-C not to wait.
+_CHUNK_ITEMS = 256
+_CHUNK_CHARS = 32_000
 
 _loading = threading.Lock()
 
@@ -25,11 +32,6 @@ def _renew_lock() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_renew_lock)
-
-
-def chunks_of_segments(segments: Iterable[TextOrParsed]) -> Iterator[list[TextOrParsed]]:
-    """About 200 ordinary sentences each: enough to hide the cost of a call to the parser."""
-    return chunked(segments, len, most=256, budget=24_000)
 
 
 class SegmentSource:
@@ -48,6 +50,11 @@ class SegmentSource:
                 if self.loaded_parser is None:
                     self.loaded_parser = self._load_parser()
         return self.loaded_parser
+
+    def chunks(self, items: Iterable[Item], size: Callable[[Any], int] = len) -> Iterator[list[Item]]:
+        """Split segments, or rows of them, into what one thread takes at a time. A slow parser asks for less."""
+        most = getattr(self.loaded_parser, "segments_per_call", _CHUNK_ITEMS)
+        return chunked(items, size, most=most, budget=_CHUNK_CHARS)
 
     def prepare(
         self, inputs: Sequence[TextOrParsed], encode: bool, keep: Container[TextOrParsed] | None = None
@@ -78,7 +85,7 @@ class SegmentSource:
         prepare = functools.partial(self.prepare, encode=encode, keep=None if cache else ())
         prepared: list[ParsedSegment] = []
         with progress_bar(len(distinct), progress) as bar:
-            for segments in map_in_threads(prepare, chunks_of_segments(distinct), jobs):
+            for segments in map_in_threads(prepare, self.chunks(distinct), jobs):
                 prepared += segments
                 bar.update(len(segments))
         return list(map(dict(zip(distinct, prepared, strict=True)).__getitem__, inputs))
