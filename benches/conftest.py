@@ -5,6 +5,9 @@ import time
 from pathlib import Path
 
 import pytest
+from workloads import wmt22_rows
+
+from labdep_fast.syntax.reading import stream_aligned
 
 _REPORT = []
 
@@ -13,6 +16,7 @@ def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="folder with judgements/, parallel/, treebanks/ and nbest/")
     parser.addoption("--reference", type=Path, help="your own reference file, in place of the one from --data")
     parser.addoption("--hypothesis", type=Path, help="your own system output, with as many lines as --reference")
+    parser.addoption("--rows", type=int, help="score only the first so many rows, for a quick look")
     parser.addoption("--rounds", type=int, default=3, help="timed runs of each side; the fastest counts")
     parser.addoption("--large", action="store_true", help="also run the benchmarks that take minutes")
 
@@ -86,3 +90,16 @@ def race(request, benchmark, report):
         return ratio
 
     return run
+
+
+@pytest.fixture(scope="session")
+def rows(request):
+    """(hypothesis, reference) pairs: the user's own files, or else WMT22 Chinese-English."""
+    hypothesis, reference = (request.config.getoption(name) for name in ("--hypothesis", "--reference"))
+    if hypothesis and reference:
+        pairs = list(stream_aligned([hypothesis, reference]))
+    elif hypothesis or reference:
+        raise pytest.UsageError("--hypothesis and --reference go together")
+    else:
+        pairs = wmt22_rows(request.getfixturevalue("data"))
+    return pairs[: request.config.getoption("--rows")]

@@ -1,0 +1,97 @@
+"""Raw text to score at K = 50, parsing included, beside sacreBLEU's chrF.
+
+    pytest benches/test_raw_text.py --data DIR
+    pytest benches/test_raw_text.py --reference REF --hypothesis SYS
+
+Every round starts with an empty cache. Within a call a repeated string is parsed once, so each figure comes with
+the strings parsed per row.
+"""
+
+import time
+from itertools import chain
+
+import pytest
+from sacrebleu import CHRF
+from workloads import by_reference, fresh_metric, one_per_reference
+
+pytestmark = pytest.mark.parametrize("model", ["lfg-f", "default"])
+
+
+@pytest.fixture
+def against_chrf(race, report, model):
+    def run(rows):
+        hypotheses, *references = map(list, zip(*rows, strict=True))
+        report(parsed_per_row=len(set(chain(*rows))) / len(rows))
+        race(
+            lambda metric: metric.corpus_score(hypotheses, references).score,
+            lambda: CHRF().corpus_score(hypotheses, references).score,
+            setup=lambda: fresh_metric(model),
+            items=len(rows),
+        )
+
+    return run
+
+
+def test_all_rows(against_chrf, rows):
+    against_chrf(rows)
+
+
+def test_every_reference_different(against_chrf, rows):
+    against_chrf(one_per_reference(rows))
+
+
+def test_paragraphs(against_chrf, rows):
+    lines = one_per_reference(rows)
+    against_chrf([tuple(map(" ".join, zip(*lines[n : n + 6], strict=True))) for n in range(0, len(lines), 6)])
+
+
+def test_four_references(against_chrf, rows):
+    """Other systems' outputs stand in for the further references."""
+    groups = [
+        (others[0], reference, *others[1:4]) for reference, others in by_reference(rows).items() if len(others) > 3
+    ]
+    against_chrf(groups or pytest.skip("needs four translations of a reference"))
+
+
+def test_references_cached(race, rows, model):
+    """Both sides prepare the references beforehand, untimed."""
+    hypotheses, references = map(list, zip(*rows, strict=True))
+    chrf = CHRF(references=[references])
+
+    def setup():
+        metric = fresh_metric(model)
+        metric.parse(references)
+        return metric
+
+    race(
+        lambda metric: metric.corpus_score(hypotheses, [references]).score,
+        lambda: chrf.corpus_score(hypotheses, None).score,
+        setup=setup,
+        items=len(rows),
+    )
+
+
+def test_two_jobs_against_one(race, rows, model):
+    """By the wall clock, so it needs two idle cores."""
+    hypotheses, references = map(list, zip(*rows, strict=True))
+
+    def score(metric):
+        return metric.corpus_score(hypotheses, [references]).score
+
+    race(
+        score,
+        score,
+        setup=lambda: fresh_metric(model, jobs=2),
+        peer_setup=lambda: fresh_metric(model),
+        items=len(rows),
+        clock=time.perf_counter,
+    )
+
+
+def test_sentence_score_loop(race, rows, model):
+    lines = one_per_reference(rows)
+
+    def loop(metric):
+        return sum(metric.sentence_score(hypothesis, [reference]).score for hypothesis, reference in lines) / len(lines)
+
+    race(loop, loop, setup=lambda: fresh_metric(model), peer_setup=CHRF, items=len(lines))

@@ -1,0 +1,43 @@
+"""Real rows to time, and ways to make more of them."""
+
+import random
+
+from labdep_fast import Metric
+from labdep_fast.files import read_lines
+
+
+def wmt22_rows(data):
+    """(hypothesis, reference) for each row of WMT22 Chinese-English MQM, where every system shares a reference."""
+    header, *rows = (line.split("\t") for line in read_lines(data / "judgements/test/wmt22-mqm/zh-en.tsv.gz"))
+    hypothesis, reference = header.index("hypothesis"), header.index("reference")
+    return [(row[hypothesis], row[reference]) for row in rows]
+
+
+def by_reference(rows):
+    """The distinct hypotheses of each reference."""
+    groups = {}
+    for hypothesis, reference in dict.fromkeys(rows):
+        groups.setdefault(reference, []).append(hypothesis)
+    return groups
+
+
+def one_per_reference(rows):
+    """One system's worth of rows, in which no reference repeats."""
+    rng = random.Random(0)
+    return [(rng.choice(hypotheses), reference) for reference, hypotheses in by_reference(rows).items()]
+
+
+def distinct_lines(lines, count):
+    """Yield `count` different lines: the given ones over and over, each with a number in place of one word."""
+    rng = random.Random(0)
+    for number in range(count):
+        words = lines[number % len(lines)].split() or [""]
+        words[rng.randrange(len(words))] = str(number)
+        yield " ".join(words)
+
+
+def fresh_metric(model, jobs=1):
+    """Loaded and ready, with nothing of a workload in its cache."""
+    metric = Metric(model, jobs=jobs)
+    metric.sentence_score("The parser is loaded.", ["The parser is ready."])
+    return metric
