@@ -35,7 +35,11 @@ def check_against_plain_rules(hypothesis, reference, partial, monkeypatch, *, sy
         assert (counts.hypothesis_rank, counts.reference_rank) == plain.ranks
         assert counts.renamed == plain.renamed
         assert counts.types == {
-            name: (plain.exact[name], plain.matches[name] - plain.exact[name], *(t[name] for t in plain.triples.values()))
+            name: (
+                plain.exact[name],
+                plain.matches[name] - plain.exact[name],
+                *(t[name] for t in plain.triples.values()),
+            )
             for name in plain.triples["P"] + plain.triples["R"]
         }
 
@@ -59,7 +63,9 @@ def test_short_segments_follow_the_plain_rules(partial, monkeypatch):
     for case in range(150):
         lemmas = LEMMAS[: rng.choice([2, 4, len(LEMMAS), len(LEMMAS)])]
         pair = [
-            random_segment(rng, rng.choices(range(1, 10), k=rng.choice([0, 1, 1, 1, 2, 3])), rng.randint(1, 6), lemmas=lemmas)
+            random_segment(
+                rng, rng.choices(range(1, 10), k=rng.choice([0, 1, 1, 1, 2, 3])), rng.randint(1, 6), lemmas=lemmas
+            )
             for _ in range(2)
         ]
         check_against_plain_rules(*pair, partial, monkeypatch, synonyms=case % 4 > 0)

@@ -7,6 +7,7 @@ import numpy as np
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t
 from libcpp.memory cimport unique_ptr
 from libcpp.vector cimport vector
 
@@ -190,32 +191,47 @@ cdef class Comparer:
             comparison.get().f_scores(h, r, &out[0, 0])
         return result
 
+    def type_counts(self, hypotheses, references):
+        """Return the types that occur, and an array [pairs, types, 4] whose last axis is that of TypeCounts."""
+        cdef unique_ptr[core.Comparison] comparison
+        comparison.reset(self._start())
+        return _count_types(comparison.get(), tuple(hypotheses), tuple(references))
+
     def counts(self, ParsedSegment hypothesis not None, ParsedSegment reference not None):
         """Return the best pair of parses, its counts by type, and the synonyms that were used."""
         cdef Input h = _input(hypothesis), r = _input(reference)
-        cdef core.TypeSlots slots
         cdef unique_ptr[core.Comparison] owner
         owner.reset(self._start())
         cdef core.Comparison* comparison = owner.get()
-        predicate, atomic = types_by_kind((hypothesis, reference))
-        slot_of = {name: slots.add(intern_symbol(name)) for name in sorted(predicate | atomic)}
-        with nogil:
-            comparison.count_pair(h, r, slots)
-        types = {}
-        for name, slot in slot_of.items():
-            counts = TypeCounts(
-                comparison.value(Quantity(core.kExactMatches, slot)),
-                comparison.value(Quantity(core.kSynonymMatches, slot)),
-                comparison.value(Quantity(core.kHypothesisTriples, slot)),
-                comparison.value(Quantity(core.kReferenceTriples, slot)),
-            )
-            if any(counts):
-                types[name] = counts
+        names, counts = _count_types(comparison, (hypothesis,), (reference,))
+        types = {name: TypeCounts(*row) for name, row in zip(names, counts[0].tolist()) if any(row)}
         renamed = {}
         for lemma in range(h.segment.lemmas.size()):
             if comparison.lemmas.renamed[lemma] != comparison.lemmas.exact[lemma]:
                 renamed[_lemma(h, lemma)] = _lemma(r, comparison.lemmas.renamed[lemma])
         return PairCounts(comparison.best.hypothesis_rank, comparison.best.reference_rank, types, renamed)
+
+
+cdef tuple _count_types(core.Comparison* comparison, tuple hypotheses, tuple references):
+    _check_paired(hypotheses, references)
+    cdef vector[Input] h = _inputs(hypotheses), r = _inputs(references)
+    cdef core.TypeSlots slots
+    cdef size_t pair
+    cdef int column
+    names = sorted(set.union(*types_by_kind(hypotheses + references)))
+    for name in names:
+        slots.add(intern_symbol(name))
+    counts = np.empty((h.size(), len(names), len(TypeCounts._fields)), np.int64)
+    cdef int64_t[:, :, ::1] out = counts
+    with nogil:
+        for pair in range(h.size()):
+            comparison.count_pair(h[pair], r[pair], slots)
+            for column in range(out.shape[1]):
+                out[pair, column, 0] = comparison.value(Quantity(core.kExactMatches, column + 1))
+                out[pair, column, 1] = comparison.value(Quantity(core.kSynonymMatches, column + 1))
+                out[pair, column, 2] = comparison.value(Quantity(core.kHypothesisTriples, column + 1))
+                out[pair, column, 3] = comparison.value(Quantity(core.kReferenceTriples, column + 1))
+    return names, counts
 
 
 cdef str _lemma(Input of, int index):
