@@ -8,6 +8,7 @@ import os
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -117,9 +118,9 @@ class Metric:
 
     def signature_for(self, references: int | str, inputs: Iterable[TextOrParsed | None]) -> str:
         """The signature for a number of references, and for inputs that are text, parsed, or some of each."""
-        parsed = {isinstance(segment, ParsedSegment) for segment in inputs if segment is not None}
-        parsers = [self.parser.identity] if False in parsed or self._scorer.encode else []
-        if True in parsed:
+        kinds = set(map(type, inputs))
+        parsers = [self.parser.identity] if kinds - {ParsedSegment, NoneType} or self._scorer.encode else []
+        if ParsedSegment in kinds:
             parsers.append("given")
         return (
             f"nrefs:{references}|model:{self.model.name.replace('|', '_')}@{self.model.digest}"
@@ -138,8 +139,7 @@ class Metric:
         hypotheses, streams = self._corpus(hypotheses, references)
         rows = shapes.corpus_rows(hypotheses, streams)
         sizes = set(map(len, rows))
-        kinds = {type(segment): segment for segment in chain(hypotheses, *streams)}
-        signature = self.signature_for(sizes.pop() - 1 if len(sizes) == 1 else "var", kinds.values())
+        signature = self.signature_for(sizes.pop() - 1 if len(sizes) == 1 else "var", chain(hypotheses, *streams))
         return Score.mean_of(self._values(rows, "scores"), signature)
 
     def segment_scores(
