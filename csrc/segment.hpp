@@ -107,7 +107,7 @@ public:
     void add_word(std::string_view form, std::string_view lemma, std::string_view folded_lemma, Symbol tag,
                   Symbol feats) {
         by_hash_.emplace_back(hash_text(folded_lemma), draft_.size());
-        draft_.words.push_back({0, tag, feats});
+        draft_.words.emplace_back() = {0, tag, feats};
         draft_.forms.push_back(form);
         draft_.written_lemmas.push_back(lemma);
         folded_.push_back(folded_lemma);

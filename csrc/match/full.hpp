@@ -99,7 +99,7 @@ private:
             for (int32_t whole = groups[component].first; whole >= 0; whole = next_in_group[whole])
                 for (Tally tally = block->wholes.entries[whole].value; tally.base | tally.level;) {
                     const Parses parses = Terms::take_one(*block, tally);
-                    nodes.push_back({parses, halves[whole]});
+                    nodes.emplace_back() = {parses, halves[whole]};
                     split_variants(parses);
                 }
         }
@@ -154,14 +154,14 @@ private:
             }
             pacer.tick(hypothesis_.nodes.size() * columns);
         }
-        terms.fixed.push_back({type, least});
+        terms.fixed.emplace_back(type, least);
         for (int row = 0; row < rows; ++row)
             for (int32_t level = least;; ++level) {
                 Parses above = 0;
                 for (int column = 0; column < columns; ++column)
                     above |= reference_.variants[column] & -Parses{sizes_[row][column] > level};
                 if (!above) break;
-                terms.varying.push_back({hypothesis_.variants[row], above, type});
+                terms.varying.emplace_back(hypothesis_.variants[row], above, type);
             }
     }
 

@@ -20,6 +20,7 @@ public:
         while ((size_t{1} << bits) < 3 * most) ++bits;
         shift_ = 64 - bits;
         slots_.assign(size_t{1} << bits, -1);
+        keys_.resize(slots_.size());
         entries.clear();
         entries.reserve(most);
     }
@@ -29,10 +30,11 @@ public:
 
     // The number of the key's entry, which is added if it is new.
     int32_t insert(uint64_t key) {
-        int32_t& number = slots_[slot(key)];
+        const size_t at = slot(key);
+        int32_t& number = slots_[at];
         if (number < 0) {
             number = static_cast<int32_t>(entries.size());
-            entries.push_back({key, {}});
+            entries.emplace_back().key = keys_[at] = key;
         }
         return number;
     }
@@ -44,11 +46,13 @@ public:
 private:
     size_t slot(uint64_t key) const {
         size_t at = (key ^ key >> 31) * 0x9e3779b97f4a7c15 >> shift_;
-        while (slots_[at] >= 0 && entries[slots_[at]].key != key) at = (at + 1) & (slots_.size() - 1);
+        // One branch, taken only on a collision: whether a key is present is hard to predict.
+        while ((keys_[at] ^ key) & ~uint64_t(int64_t{slots_[at]} >> 63)) at = (at + 1) & (slots_.size() - 1);
         return at;
     }
 
-    std::vector<int32_t> slots_;
+    std::vector<int32_t> slots_;  // entry numbers, or -1
+    std::vector<uint64_t> keys_;  // beside the slots; stale where those are empty
     int shift_ = 0;
 };
 

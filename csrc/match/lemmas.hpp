@@ -30,7 +30,7 @@ struct Senses {
             if (word.tag > kAdv || tags_seen[word.lemma] >> word.tag & 1) continue;
             tags_seen[word.lemma] |= 1 << word.tag;
             for (int32_t synset : table.find(segment.lemmas[word.lemma], segment.lemma_hashes[word.lemma], word.tag))
-                senses.push_back({synset, word.lemma, 0});
+                senses.emplace_back() = {synset, word.lemma, 0};
         }
         by_synset.reset(senses.size());
         for (size_t at = 0; at < senses.size(); ++at)

@@ -127,7 +127,7 @@ private:
         atoms_.clear();
         for (const auto [h, r] : shared_) {
             const Triples::Atom& atom = hypothesis.atoms.entries[h].value;
-            atoms_.fixed.push_back({atom.type, std::min(atom.count, reference.atoms.entries[r].value.count)});
+            atoms_.fixed.emplace_back(atom.type, std::min(atom.count, reference.atoms.entries[r].value.count));
         }
     }
 

@@ -87,7 +87,8 @@ struct TripleBlock {
             if (partial == Partial::kNone) continue;
             const int32_t head_half = count(halves, triple::pack(type, head, triple::kAny), parses);
             const int32_t modifier_half = count(halves, triple::pack(type, triple::kAny, modifier), parses);
-            if (halves_of_whole.size() < wholes.entries.size()) halves_of_whole.push_back({head_half, modifier_half});
+            if (halves_of_whole.size() < wholes.entries.size())
+                halves_of_whole.emplace_back() = {head_half, modifier_half};
         }
         wholes_with_half.assign(partial == Partial::kFull ? halves.entries.size() : 0, 0);
         for (const auto& both : halves_of_whole)
@@ -110,7 +111,7 @@ private:
         }
         if (parses) {
             *link = static_cast<int32_t>(levels.size());
-            levels.push_back({parses, 0});
+            levels.emplace_back().parses = parses;
         }
         // Keeps the chain short however often a word repeats.
         if (levels[tally.level].parses == all) tally = {tally.base + 1, levels[tally.level].next};

@@ -14,8 +14,6 @@ def same_words_cross(hypotheses: Iterable[ParsedSegment], references: Iterable[P
 @final
 class SynonymTable:
     def __init__(self, synsets: bytes) -> None: ...
-    @property
-    def digest(self) -> str: ...
 
 @final
 class Comparer:

@@ -1,6 +1,5 @@
 """Pairs of parsed segments to rows of named columns."""
 
-from hashlib import sha256
 from threading import get_ident, main_thread
 
 import numpy as np
@@ -91,11 +90,9 @@ cdef class SynonymTable:
     """Synsets, one a line of UTF-8: n, v, a or r, then lemmas in NFC and lower case, all separated by tabs."""
 
     cdef unique_ptr[core.SynonymTable] table
-    cdef readonly str digest
 
     def __cinit__(self, bytes synsets not None):
         self.table.reset(new core.SynonymTable(synsets))
-        self.digest = sha256(synsets).hexdigest()[:8]
 
 
 @cython.final
