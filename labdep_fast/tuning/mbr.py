@@ -1,0 +1,64 @@
+"""Minimum Bayes risk selection: the sample that scores best against all the samples."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labdep_fast.errors import InputError
+from labdep_fast.parallel import chunked
+from labdep_fast.tuning.subwords import join_subwords
+
+if TYPE_CHECKING:
+    from labdep_fast.metric import Metric
+    from labdep_fast.syntax.segment import ParsedSegment
+
+# Several sources are parsed together, because a few samples alone do not fill the parser's batches or the cores.
+_SAMPLES_PER_CHUNK = 2048
+_PAIRS_PER_CALL = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    index: int  # among its source's samples; the first of equals
+    text: str
+    expected_scores: NDArray[np.float64]  # of every sample: its mean score against all of them, itself included
+
+    @property
+    def expected_score(self) -> float:
+        return float(self.expected_scores[self.index])
+
+
+def select_mbr(metric: Metric, sources: Iterable[Sequence[str]]) -> Iterator[Choice]:
+    """Yield a choice for each source's list of samples. A repeated sample is parsed once and counts each time."""
+    for chunk in chunked(_checked(sources), len, most=_SAMPLES_PER_CHUNK, budget=_SAMPLES_PER_CHUNK):
+        distinct = list(dict.fromkeys(chain.from_iterable(chunk)))
+        segments = metric.parse([join_subwords(text) for text in distinct], cache=False)
+        parsed = dict(zip(distinct, segments, strict=True))
+        for samples in chunk:
+            yield _choose(metric, samples, parsed)
+
+
+def _choose(metric: Metric, samples: Sequence[str], parsed: dict[str, ParsedSegment]) -> Choice:
+    counts = Counter(samples)
+    segments = [parsed[text] for text in counts]
+    shares = np.array(list(counts.values())) / len(samples)
+    height = max(1, _PAIRS_PER_CALL // len(segments))
+    blocks = (metric.pairwise(segments[start : start + height], segments) for start in range(0, len(segments), height))
+    by_text = dict(zip(counts, np.concatenate([(block * shares).sum(axis=1) for block in blocks]), strict=True))
+    expected = np.array([by_text[text] for text in samples])
+    index = int(expected.argmax())
+    return Choice(index, samples[index], expected)
+
+
+def _checked(sources: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+    for number, samples in enumerate(sources, 1):
+        if isinstance(samples, str) or not len(samples) or not all(isinstance(text, str) for text in samples):
+            raise InputError(f"source {number} needs a list of one or more strings: [[sample, ...], ...]")
+        yield samples

@@ -1,0 +1,55 @@
+"""Scores kept on disk between rounds of tuning, so that a hypothesis is scored once."""
+
+from __future__ import annotations
+
+import os
+import struct
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labdep_fast.errors import InputError
+from labdep_fast.files import FilePath, atomic_write
+
+KEY_BYTES = 16
+
+_MAGIC = b"labdep scores\n"
+_VERSION = 1
+_HEADER = struct.Struct(f"<{len(_MAGIC)}sHI")  # magic, version, CRC-32 of the entries
+_ENTRY = np.dtype([("key", f"S{KEY_BYTES}"), ("score", "<f8")])  # sorted by key
+
+
+def cached_scores(
+    path: FilePath, keys: list[bytes], compute: Callable[[list[int]], NDArray[np.float64]]
+) -> NDArray[np.float64]:
+    """The score of each key. Those that the file lacks come from `compute(their indices)`, and are added to it."""
+    stored = _load(path) if os.path.exists(path) else np.empty(0, _ENTRY)
+    wanted = np.zeros(len(keys), _ENTRY)
+    wanted["key"] = keys
+    places = np.searchsorted(stored["key"], wanted["key"])
+    known = places < len(stored)
+    known[known] = stored["key"][places[known]] == wanted["key"][known]
+    wanted["score"][known] = stored["score"][places[known]]
+    if not known.all():
+        # Opened first, so that an unwritable place is reported before the long part.
+        with atomic_write(path, "wb") as file:
+            wanted["score"][~known] = compute(np.flatnonzero(~known).tolist())
+            entries = np.concatenate([stored, wanted[~known]])
+            content = entries[np.unique(entries["key"], return_index=True)[1]].tobytes()
+            file.write(_HEADER.pack(_MAGIC, _VERSION, zlib.crc32(content)))
+            file.write(content)
+    return wanted["score"].copy()
+
+
+def _load(path: FilePath) -> NDArray[np.void]:
+    content = Path(path).read_bytes()
+    if len(content) < _HEADER.size or not content.startswith(_MAGIC):
+        raise InputError(f"{path} exists and is not a score cache; give --cache another name")
+    _, version, checksum = _HEADER.unpack_from(content)
+    entries = memoryview(content)[_HEADER.size :]
+    if version != _VERSION or len(entries) % _ENTRY.itemsize or zlib.crc32(entries) != checksum:
+        raise InputError(f"the score cache {path} is damaged or from another version; delete it")
+    return np.frombuffer(entries, _ENTRY)
