@@ -19,6 +19,7 @@ COMMANDS = {
     "score": "Score translations against references.",
     "explain": "Show which dependencies a system gets right and wrong.",
     "diagnose": "Find what sets one corpus apart from another.",
+    "native-likeness": "Score sentences with a classifier from diagnose.",
     "parse": "Write n-best parses as CoNLL-U.",
     "features": "Write the features of each segment.",
     "train": "Learn a model from human judgements.",

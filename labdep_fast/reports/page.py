@@ -7,6 +7,7 @@ from functools import cache
 import jinja2
 
 from labdep_fast._version import __version__
+from labdep_fast.reports.plots import Axis
 
 
 @cache
@@ -18,7 +19,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["version"] = __version__
+    environment.globals.update(version=__version__, Axis=Axis)
     return environment
 
 

@@ -1,0 +1,109 @@
+"""The inputs of a diagnosis, and their parsing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from labdep_fast.diagnosis.features import Columns, FeatureSet
+from labdep_fast.errors import InputError
+from labdep_fast.metric import Metric
+from labdep_fast.syntax.segment import ParsedSegment
+from labdep_fast.syntax.text import clean
+
+Segments = Iterable[str | ParsedSegment]
+
+GIVEN_PARSES = "given"
+
+
+class Corpus:
+    """Lines of text or parsed segments, with a name. A language or parser given here overrides that of the call."""
+
+    def __init__(self, segments: Segments, name: str = "", *, lang: str | None = None, parser: Any = None) -> None:
+        if isinstance(segments, str | bytes | os.PathLike) or not isinstance(segments, Iterable):
+            raise InputError(f"a corpus is a list of lines or parsed segments, not one {type(segments).__name__}")
+        self.segments = list(segments)
+        self.name, self.lang, self.parser = name, lang, parser
+        self.texts = [_text_of(segment, line) for line, segment in enumerate(self.segments, 1)]
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+    @property
+    def is_parsed(self) -> bool:
+        return not any(isinstance(segment, str) for segment in self.segments)
+
+
+@dataclass(frozen=True)
+class MeasuredCorpus:
+    name: str
+    lang: str
+    parser: str  # its identity, or GIVEN_PARSES
+    texts: list[str]
+    segments: list[ParsedSegment]
+    columns: Columns
+
+    @property
+    def lengths(self) -> Columns:
+        return {"words": np.fromiter(map(len, self.segments), np.int32)}
+
+    def to_json(self) -> dict[str, object]:
+        return {"name": self.name, "lang": self.lang, "parser": self.parser, "lines": len(self.texts)}
+
+
+class Measurer:
+    """Parses corpora, loading each parser once, and measures their logical forms."""
+
+    def __init__(self, features: FeatureSet, *, lang: str, parser: Any, jobs: int | None, progress: bool) -> None:
+        self._features, self._lang, self._parser = features, lang, parser
+        self._jobs, self._progress = jobs, progress
+        self._metrics: dict[tuple[str, str | int], Metric] = {}
+
+    def check(self, corpus: Corpus) -> None:
+        """Text in another language than its parser's would give a large distance that means nothing."""
+        if corpus.is_parsed:
+            return
+        metric = self._metric(corpus)
+        try:
+            metric.check_language(corpus.segments)
+        except InputError as error:
+            raise InputError(str(error).replace("the references", f"the lines of {corpus.name}")) from None
+
+    def measure(self, corpus: Corpus) -> MeasuredCorpus:
+        if corpus.is_parsed:
+            segments = [segment for segment in corpus.segments if isinstance(segment, ParsedSegment)]
+            lang, parser = corpus.lang or self._lang, GIVEN_PARSES
+        else:
+            metric = self._metric(corpus)
+            segments = metric.parse(corpus.segments, cache=False, encode=False)
+            lang, parser = metric.lang, metric.parser.identity
+        return MeasuredCorpus(corpus.name, lang, parser, corpus.texts, segments, self._features.measure(segments))
+
+    def _metric(self, corpus: Corpus) -> Metric:
+        lang, parser = corpus.lang or self._lang, corpus.parser or self._parser
+        key = lang, parser if isinstance(parser, str) else id(parser)
+        if key not in self._metrics:
+            self._metrics[key] = Metric(
+                "lfg-f", lang=lang, parser=parser, nbest=1, synonyms=False, jobs=self._jobs, progress=self._progress
+            )
+        return self._metrics[key]
+
+
+def as_corpus(segments: Corpus | Segments, default_name: str) -> Corpus:
+    if not isinstance(segments, Corpus):
+        return Corpus(segments, default_name)
+    if segments.name:
+        return segments
+    return Corpus(segments.segments, default_name, lang=segments.lang, parser=segments.parser)
+
+
+def _text_of(segment: object, line: int) -> str:
+    if isinstance(segment, str):
+        return clean(segment)
+    if isinstance(segment, ParsedSegment):
+        return " ".join(segment.words)
+    raise InputError(f"line {line} is {type(segment).__name__}, not a string or a parsed segment")
