@@ -32,8 +32,10 @@ struct SumTile {
         const int rows = hypothesis.size;
         Part lane_bits{}, cells[kBlockSize][parts], every_row[parts] = {};
         for (int lane = 0; lane < lanes; ++lane) lane_bits[lane] = static_cast<Cell>(1 << lane);
-        for (int row = 0; row < rows; ++row)
-            for (int part = 0; part < parts; ++part) cells[row][part] = Part{} + static_cast<Cell>(63 - row);
+        for (int row = 0; row < rows; ++row) {
+            const Cell start = static_cast<Cell>(63 - row);
+            for (int part = 0; part < parts; ++part) cells[row][part] = Part{} + start;
+        }
 
         for (const Terms::Varying& term : terms.varying) {
             // A term that most rows have goes to every row, and is taken back from the others.
@@ -41,7 +43,8 @@ struct SumTile {
             const Cell to_all = dense ? kBlockSize : 0, to_some = dense ? -kBlockSize : kBlockSize;
             Part step[parts];
             for (int part = 0; part < parts; ++part) {
-                const Part chosen = (lane_bits & static_cast<Cell>(term.reference >> part * lanes)) == lane_bits;
+                const Cell bits = static_cast<Cell>(term.reference >> part * lanes);
+                const Part chosen = (lane_bits & bits) == lane_bits;
                 every_row[part] += chosen & to_all;
                 step[part] = chosen & to_some;
             }
