@@ -14,6 +14,7 @@ struct GraphFeature {
     Summary summary;
     int (*value)(const Node&);
     const char* description;
+    Role counted = Role::ignored;  // where it counts function words
 };
 
 inline bool lacks_subject(const Node& node) {
@@ -30,7 +31,9 @@ inline bool is_bare(const Node& node) {
 }
 
 template <Role role>
-int count_of(const Node& node) { return node.count(role); }
+constexpr GraphFeature function_words(const char* name, const char* description) {
+    return {name, Summary::total, [](const Node& node) { return node.count(role); }, description, role};
+}
 
 // Where two features split equally well the earlier one is taken, so those that name a fault come first.
 inline const GraphFeature kGraphFeatures[] = {
@@ -38,14 +41,14 @@ inline const GraphFeature kGraphFeatures[] = {
      "predicates with no subject, of their own or shared"},
     {"bare_nouns", Summary::total, [](const Node& n) -> int { return is_bare(n); },
      "singular nouns with no determiner, possessor or number"},
-    {"determiners", Summary::total, count_of<Role::determiner>, "articles and other determiners"},
-    {"prepositions", Summary::total, count_of<Role::preposition>, "prepositions and postpositions"},
-    {"subordinators", Summary::total, count_of<Role::subordinator>, "words that introduce a clause"},
-    {"conjunctions", Summary::total, count_of<Role::conjunction>, "coordinating conjunctions"},
-    {"modals", Summary::total, count_of<Role::modal>, "modal and tense auxiliaries"},
-    {"copulas", Summary::total, count_of<Role::copula>, "copulas"},
-    {"expletives", Summary::total, count_of<Role::expletive>, "dummy pronouns, as in 'it rains'"},
-    {"negations", Summary::total, count_of<Role::negation>, "negative particles"},
+    function_words<Role::determiner>("determiners", "articles and other determiners"),
+    function_words<Role::preposition>("prepositions", "prepositions and postpositions"),
+    function_words<Role::subordinator>("subordinators", "words that introduce a clause"),
+    function_words<Role::conjunction>("conjunctions", "coordinating conjunctions"),
+    function_words<Role::modal>("modals", "modal and tense auxiliaries"),
+    function_words<Role::copula>("copulas", "copulas"),
+    function_words<Role::expletive>("expletives", "dummy pronouns, as in 'it rains'"),
+    function_words<Role::negation>("negations", "negative particles"),
     {"passives", Summary::total, [](const Node& n) -> int { return n.passive; }, "passive verbs"},
     {"agentless_passives", Summary::total, [](const Node& n) -> int { return n.passive && n.agent == kNone; },
      "passive verbs with no agent"},
@@ -136,12 +139,20 @@ inline void measure(const Graph& graph, float* row) {
     }
 }
 
-// The content words that add to a feature.
+// The words that add to a feature.
 inline std::vector<int32_t> find_evidence(const Graph& graph, int column) {
     std::vector<int32_t> words;
-    if (column < kGraphFeatureCount)
-        for (const Node& node : graph.nodes)
-            if (kGraphFeatures[column].value(node) > 0) words.push_back(node.word);
+    if (column < kGraphFeatureCount) {
+        const GraphFeature& feature = kGraphFeatures[column];
+        if (is_attribute(feature.counted)) {
+            for (int32_t word = 0; word < static_cast<int32_t>(graph.words.size()); ++word)
+                if (graph.words[word].role == feature.counted) words.push_back(word);
+        } else {
+            for (const Node& node : graph.nodes)
+                if (feature.value(node) > 0) words.push_back(node.word);
+        }
+        return words;
+    }
     for (const Link& link : graph.links) {
         const Node &head = graph.nodes[link.head], &dependent = graph.nodes[link.dependent];
         if (column == head_column(head.pos, link.relation) || column == dependent_column(link.relation, dependent.pos))

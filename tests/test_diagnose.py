@@ -140,7 +140,7 @@ def test_a_users_feature_is_ranked_and_needed_again_by_the_classifier(native):
     result = diagnose(native, map(shortened, native), features={"letters": letters}, exclude="repeated_lemmas")
     assert result.comparison.features[0][:2] == ("letters", "letters in the content words")
     assert result.classifier.native_likeness(native[:5], features={"letters": letters}).min() > 90
-    with pytest.raises(InputError, match="needs added features.*letters"):
+    with pytest.raises(InputError, match=r"needs added features.*letters"):
         result.classifier.native_likeness(native)
 
 
@@ -187,7 +187,7 @@ def test_the_command_prints_what_python_gives(labdep, files, subjectless):
     printed = json.loads(labdep("diagnose", *files).stdout)
     assert printed["distance"] == round(subjectless.distance.value, 2)
     assert printed["leaves"] == subjectless.to_json()["leaves"]
-    assert printed["leaves"][-1]["rule"] == ["zero_subjects ≥ 1"]
+    assert printed["leaves"][0]["rule"] == ["zero_subjects ≥ 1"]
     assert f"distance              {subjectless.distance}" in labdep("diagnose", *files, "-f", "text").stdout
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from labdep_fast import InputError, ParsedSegment
 from labdep_fast.diagnosis import logical_form
-from labdep_fast.diagnosis.features import BUILT_IN_FEATURES, FeatureSet
+from labdep_fast.diagnosis.features import BUILT_IN_FEATURES, FeatureSet, find_evidence
 
 
 def parse(words):
@@ -144,6 +144,11 @@ def test_all_features_of_a_sentence():
 )
 def test_faults_have_features(words, names):
     assert all(features(words).get(name) == 1 and name not in features(ACTIVE) for name in names.split())
+
+
+@pytest.mark.parametrize(("name", "words"), [("determiners", {0, 5}), ("passives", {3}), ("subject_NOUN", {3, 6})])
+def test_a_feature_points_at_its_words(name, words):
+    assert find_evidence(parse(PASSIVE), name) == words
 
 
 RELATIONS = "nsubj nsubj:pass obj obl obl:agent xcomp conj acl:relcl advcl det case aux aux:pass cop flat punct odd"

@@ -60,6 +60,21 @@ cdef extern from "form_features.hpp" namespace "labdep::forms" nogil:
     vector[int32_t] find_evidence(const Graph& graph, int column) except +
 
 
+_POS_GLOSSES = {
+    "NOUN": "nouns", "PROPN": "names", "PRON": "pronouns", "VERB": "verbs", "ADJ": "adjectives", "ADV": "adverbs",
+    "NUM": "numerals", "FUNCTION": "stray function words", "OTHER": "symbols and other words",
+}
+_RELATION_GLOSSES = {
+    "subject": "subjects", "object": "direct objects", "recipient": "indirect objects",
+    "complement": "complement clauses", "controlled": "open complements", "oblique": "oblique phrases",
+    "associate": "nominal modifiers", "possessor": "possessors", "quality": "adjectival modifiers",
+    "modifier": "adverbial modifiers", "quantity": "quantities", "compound": "compound modifiers",
+    "apposition": "appositions", "coordinate": "later conjuncts", "relative": "relative clauses",
+    "circumstance": "adverbial clauses", "topic": "dislocated phrases", "aside": "asides",
+    "unknown": "unclassified dependents",
+}
+
+
 def describe_features():
     """The name of each column that `GraphBuilder.measure` gives, in order, with its meaning."""
     cdef int column, pos, role
@@ -69,8 +84,9 @@ def describe_features():
     for pos in range(kPosCount):
         for role in range(kRelationCount):
             tag, relation = kPosNames[pos].decode(), kRoleNames[role].decode()
-            features[head_column(<Pos>pos, <Role>role)] = f"{tag}_{relation}", f"'{relation}' arcs out of {tag} nodes"
-            features[dependent_column(<Role>role, <Pos>pos)] = f"{relation}_{tag}", f"'{relation}' arcs into {tag} nodes"
+            words, dependents = _POS_GLOSSES[tag], _RELATION_GLOSSES[relation]
+            features[head_column(<Pos>pos, <Role>role)] = f"{tag}_{relation}", f"{dependents} of {words}"
+            features[dependent_column(<Role>role, <Pos>pos)] = f"{relation}_{tag}", f"{words} as {dependents}"
     return dict(features)
 
 
