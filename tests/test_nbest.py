@@ -94,6 +94,7 @@ def test_merging_drops_rows_with_the_same_text_and_features(write):
         ("-1.5", "-1.5 LM0= 1", "line 1: the feature 'LM0' occurs twice"),
         ("-1.5", "", "line 1: the feature 'LM0' has no value"),
         ("||| -3", "||| high", "line 3: expected a number for the total"),
+        ("\n", " ||| 0-0\r", "line 1: lines end in a lone CR"),
         (LIST, "\n", "is empty"),
     ],
     ids=lambda value: value[:20],

@@ -113,6 +113,8 @@ class _Merger:
             raise InputError(
                 f"expected 'id ||| text ||| features ||| total', but found {len(fields)} of those 4 fields"
             )
+        if "\r" in line and "\r" in "".join(fields[3:]).strip():
+            raise InputError("lines end in a lone CR; save the file with LF or CRLF")
         sentence, text = self._parse_id(fields[0].strip()), fields[1].strip()
         if len(text) > MAX_SEGMENT_CHARS:
             raise InputError(f"the hypothesis is longer than the limit of {MAX_SEGMENT_CHARS:,} characters")
