@@ -1,6 +1,8 @@
 """Shared by all benchmarks: the data folder, timing in CPU seconds, and comparison with a peer in the same run."""
 
 import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -88,6 +90,27 @@ def race(request, benchmark, report):
         checks = {f"{side}_result": result for side, result in results.items() if isinstance(result, float)}
         report(ratio=ratio, items=items, **rates, **checks)
         return ratio
+
+    return run
+
+
+@pytest.fixture
+def measure(benchmark, report):
+    """Runs a command once, reports its rate and peak memory, and returns (CPU seconds, peak MB)."""
+
+    def run(command, items):
+        def wait():
+            # Linux starts a child's peak at its parent's size, so a small process stands between.
+            script = (
+                "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+                "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+                "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+            )
+            return map(float, subprocess.check_output([sys.executable, "-c", script, *command]).split())
+
+        seconds, peak_kb = benchmark.pedantic(wait)
+        report(items=items, per_second=items / seconds, peak_mb=peak_kb / 1024)
+        return seconds, peak_kb / 1024
 
     return run
 

@@ -32,26 +32,6 @@ def files(tmp_path, rows):
     return write
 
 
-@pytest.fixture
-def measure(benchmark, report):
-    """Runs a command once, and reports its rate per CPU second and its peak memory."""
-
-    def run(command, items):
-        def wait():
-            # Linux starts a child's peak at its parent's size, so a small process stands between.
-            script = (
-                "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-                "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
-                "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
-            )
-            return map(float, subprocess.check_output([sys.executable, "-c", script, *command]).split())
-
-        seconds, peak_kb = benchmark.pedantic(wait)
-        report(items=items, per_second=items / seconds, peak_mb=peak_kb / 1024)
-
-    return run
-
-
 @pytest.mark.parametrize("lines", [1, 2000])
 @pytest.mark.parametrize("model", ["lfg-f", "default"])
 def test_score(race, files, model, lines):

@@ -128,6 +128,11 @@ class Metric:
             f"|synonyms:{'yes' if self.synonyms else 'no'}|version:{__version__}"
         )
 
+    def corpus_signature(self, hypotheses: Segments, references: Sequence[Sequence[TextOrParsed | None]]) -> str:
+        """The signature that `corpus_score` gives for these arguments."""
+        counts = {len(column) - column.count(None) for column in zip(*references, strict=True)}
+        return self.signature_for(counts.pop() if len(counts) == 1 else "var", chain(hypotheses, *references))
+
     def sentence_score(self, hypothesis: TextOrParsed, references: References) -> Score:
         """Score one segment against the best of its references."""
         row = shapes.sentence_row(hypothesis, references)
@@ -137,10 +142,8 @@ class Metric:
     def corpus_score(self, hypotheses: Segments, references: Iterable[References]) -> Score:
         """The mean segment score. `references` is a list of streams, each as long as `hypotheses`."""
         hypotheses, streams = self._corpus(hypotheses, references)
-        rows = shapes.corpus_rows(hypotheses, streams)
-        sizes = set(map(len, rows))
-        signature = self.signature_for(sizes.pop() - 1 if len(sizes) == 1 else "var", chain(hypotheses, *streams))
-        return Score.mean_of(self._values(rows, "scores"), signature)
+        scores = self._values(shapes.corpus_rows(hypotheses, streams), "scores")
+        return Score.mean_of(scores, self.corpus_signature(hypotheses, streams))
 
     def segment_scores(
         self, hypotheses: Segments, references: Iterable[References], *, raw: bool = False

@@ -12,6 +12,7 @@ import click
 from labdep_fast.cli import options
 from labdep_fast.files import atomic_write, display_name
 from labdep_fast.learning import significance
+from labdep_fast.reports.terminal import format_table
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
@@ -160,14 +161,15 @@ def _corpus_lines(results: list[_Result], layout: str, width: int) -> Iterator[s
 
 
 def _table(results: list[_Result], width: int) -> Iterator[str]:
-    names = ["system", *(result.system for result in results)]
-    figures = [results[0].score.name, *(result.figure(width) for result in results)]
-    tests = [""] * len(names)
-    if p_values := [result.p_value for result in results if result.p_value is not None]:
-        tests = ["p", "baseline", *(f"{p:.4f}{' *' if p < _SIGNIFICANT else ''}" for p in p_values)]
-    for name, figure, test in zip(names, figures, tests, strict=True):
-        yield f"{name:{max(map(len, names))}}  {figure:>{max(map(len, figures))}}  {test}".rstrip()
+    header = ["system", results[0].score.name]
+    rows = [[result.system, result.figure(width)] for result in results]
+    tested = results[-1].p_value is not None
+    if tested:
+        header.append("p  ")
+        for row, p in zip(rows, (result.p_value for result in results), strict=True):
+            row.append("baseline  " if p is None else f"{p:.4f} {'*' if p < _SIGNIFICANT else ' '}")
+    yield from format_table(header, rows)
     yield ""
-    if p_values:
+    if tested:
         yield f"* differs from the baseline at p < {_SIGNIFICANT}"
     yield from dict.fromkeys(result.signature for result in results)
