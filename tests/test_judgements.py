@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from labdep_fast.errors import InputError
+from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.learning.judgements import Judgements
 from labdep_fast.learning.reading import read_judgements
 
@@ -60,7 +60,10 @@ def test_every_form_gives_the_same_judgements(tmp_path, form):
 
 
 def test_rows_without_a_judgement_are_counted(tmp_path):
-    judgements = read(tmp_path, "reference\thypothesis\tFluency\nr\ta\t4\nr\tb\t\nr\tc\tN/A\nr\td\n", target="fluency")
+    with pytest.warns(LabdepWarning, match="3 of 4 rows have no fluency.*line 3"):
+        judgements = read(
+            tmp_path, "reference\thypothesis\tFluency\nr\ta\t4\nr\tb\t\nr\tc\tN/A\nr\td\n", target="fluency"
+        )
     assert (judgements.hypotheses, judgements.unjudged) == (["a"], 3)
 
 

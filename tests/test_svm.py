@@ -2,6 +2,7 @@ import sys
 import tracemalloc
 import types
 
+import device_arrays
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -45,14 +46,14 @@ def assert_agrees(scores, oracle):
     assert np.abs(scores - oracle).max() <= 1e-3 * oracle.std()
 
 
-# One megabyte holds 228 examples, so those cases go through several working sets.
+# One megabyte holds 396 examples, so those cases go through several working sets.
 CASES = [(kernel, 1024) for kernel in KERNELS] + [("poly", 1), ("rbf", 1)]
 
 
 @pytest.mark.parametrize("C", [0.01, 3])
 @pytest.mark.parametrize(("kernel", "memory_mb"), CASES)
 def test_ranking_agrees_with_scikit_learn(kernel, memory_mb, C):
-    rows, _, better, worse = make_problem(200)
+    rows, _, better, worse = make_problem(250)
     weights = 0.5 + np.arange(len(better)) % 3
     function = Svm(kernel=Kernel(kernel), memory_mb=memory_mb).fit_ranking(rows, better, worse, C, weights)
     assert_agrees(function(rows), ranking_oracle(kernel, rows, better, worse, C, weights))
@@ -61,7 +62,7 @@ def test_ranking_agrees_with_scikit_learn(kernel, memory_mb, C):
 @pytest.mark.parametrize("C", [0.01, 3])
 @pytest.mark.parametrize(("kernel", "memory_mb"), CASES)
 def test_regression_agrees_with_scikit_learn(kernel, memory_mb, C):
-    rows, targets, _, _ = make_problem(400)
+    rows, targets, _, _ = make_problem(600)
     function = Svm(kernel=Kernel(kernel), memory_mb=memory_mb).fit_regression(rows, targets, C, 0.2)
     assert_agrees(function(rows), regression_oracle(kernel, rows, targets, C))
 
@@ -90,7 +91,7 @@ def test_nonnegative_regression_keeps_a_negative_bias():
 
 
 def test_kernel_training_stays_inside_its_memory_budget():
-    rows, _, better, worse = make_problem(1500)  # the whole matrix of pairs would take 72 MB
+    rows, _, better, worse = make_problem(1500)  # the whole matrix of pairs would take 36 MB
     tracemalloc.start()
     Svm(kernel=Kernel("rbf"), memory_mb=16).fit_ranking(rows, better, worse, 0.1)
     peak = tracemalloc.get_traced_memory()[1]
@@ -131,6 +132,15 @@ def test_thundersvm_ranking_agrees_with_scikit_learn():
 def test_thundersvm_refuses_the_rest_by_name(settings, message):
     with pytest.raises(LabdepError, match=message):
         Svm(solver="thundersvm", **settings).check("rank")
+
+
+@pytest.mark.parametrize(("kernel", "memory_mb"), CASES)
+def test_the_solver_keeps_device_and_host_arrays_apart(kernel, memory_mb, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", device_arrays.cupy)
+    rows, targets, better, worse = make_problem(450)
+    cpu, cuda = (Svm(kernel=Kernel(kernel), memory_mb=memory_mb, device=device) for device in ("cpu", "cuda"))
+    assert_agrees(cuda.fit_regression(rows, targets, 0.1)(rows), cpu.fit_regression(rows, targets, 0.1)(rows))
+    assert_agrees(cuda.fit_ranking(rows, better, worse, 0.1)(rows), cpu.fit_ranking(rows, better, worse, 0.1)(rows))
 
 
 def test_cuda_without_cupy_or_a_gpu_is_a_clear_error(monkeypatch):

@@ -211,9 +211,9 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """The central 95%, or None without resamples."""
+        """The central 95%, or None without resamples or where so few sentences count that resamples miss them all."""
         finite = self.replicates[np.isfinite(self.replicates)]
-        if not len(finite):
+        if len(finite) <= 0.99 * len(self.replicates):
             return None
         low, high = np.quantile(finite, [0.025, 0.975])
         return float(low), float(high)

@@ -1,217 +1,127 @@
-"""Kernel SVMs inside a memory budget.
+"""Kernel SVMs inside a memory budget, by decomposition of the dual at two levels.
 
-The matrix Q of as many examples as fit (the working set) is held, and those are solved with the others fixed.
-The kernel is then evaluated in blocks to bring every margin up to date, and the next set is chosen.
+A *working set* is the examples that are furthest from optimal. It is solved with the others fixed, every margin is
+brought up to date, and the next set is chosen. The outer sets are as large as the budget can store. The inner ones fit
+a CPU's cache, and only they leave the device, for coordinate descent on the host.
 """
 
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.learning.examples import Examples, to_host
+from labdep_fast.learning._descent import descend
+from labdep_fast.learning.examples import Array, Examples, Loss, allowed_error, to_host, warn_unfinished
 from labdep_fast.learning.functions import Kernel, KernelFunction
-from labdep_fast.learning.newton import BIAS_SCALE, Array, Loss, Step, minimise, tolerance_for
+from labdep_fast.learning.kernel_matrix import ComputedGram, StoredGram
 
-_LANDMARKS = 400  # free examples that the preconditioner treats exactly
-_MAX_CONJUGATE_STEPS = 200
-_MAX_PASSES = 100
-_ALLOWED_ERROR = 0.1  # of a Newton step, as a share of its descent
-
-
-class _Coefficients:
-    """A function as coefficients of the working set's examples."""
-
-    def __init__(self, xp: Array, gram: Array, coefficients: Array, block_rows: int, landmarks: int) -> None:
-        self.xp, self.gram, self.coefficients, self.block_rows = xp, gram, coefficients.copy(), block_rows
-        self.landmarks = landmarks
-
-    def newton_step(self, coefficients: Array, free: Array, sigma: float) -> Step:
-        change = coefficients - self.coefficients
-        margins = self._times(change)
-        if len(free):
-            correction = self.xp.zeros_like(change)
-            correction[free] = self._solve(free, sigma, -margins[free], float(change @ margins))
-            change += correction
-            margins += self._times(correction)
-        return Step(change, margins, float(self.coefficients @ margins), float(change @ margins))
-
-    def advance(self, change: Array) -> None:
-        self.coefficients += change
-
-    def _times(self, vector: Array) -> Array:
-        used = self.xp.flatnonzero(vector)
-        if 2 * len(used) > len(vector):
-            return vector @ self.gram
-        product = self.xp.zeros_like(vector)
-        for start in range(0, len(used), self.block_rows):
-            rows = used[start : start + self.block_rows]
-            product += vector[rows] @ self.gram.take(rows, axis=0)
-        return product
-
-    def _solve(self, free: Array, sigma: float, right: Array, descent: float) -> Array:
-        """Conjugate gradients on (Q + I/σ) among the free examples, until the error is small beside the descent."""
-        xp = self.xp
-        system = xp.empty((len(free), len(free)))
-        for start in range(0, len(free), self.block_rows):
-            rows = slice(start, start + self.block_rows)
-            system[rows] = self.gram.take(free[rows], axis=0).take(free, axis=1)
-        system[xp.arange(len(free)), xp.arange(len(free))] += 1 / sigma + 1e-13 * system.diagonal()
-        precondition = _partial_cholesky(xp, system, min(self.landmarks, len(free)), 1 / sigma)
-        solution, residual = xp.zeros_like(right), right.copy()
-        direction = precondition(residual)
-        size = float(residual @ direction)
-        for _ in range(_MAX_CONJUGATE_STEPS):
-            image = system @ direction
-            curvature = float(direction @ image)
-            if curvature <= 0:
-                break
-            solution += size / curvature * direction
-            residual -= size / curvature * image
-            descent -= size * size / curvature
-            if sigma * float(residual @ residual) <= _ALLOWED_ERROR * descent or float(abs(residual).max()) < 1e-12:
-                break
-            preconditioned = precondition(residual)
-            size, last_size = float(residual @ preconditioned), size
-            direction = preconditioned + size / last_size * direction
-        return solution
+_TOLERANCE = 5e-5
+_INNER_SIZE = 512
+_INNER_STEPS = 20 * _INNER_SIZE
+# A working set is solved until its worst violation is this share of what it was. Outer sets cost far more to change.
+_INNER_SHRINK = 0.2
+_OUTER_SHRINK = 0.03
+_MAX_PASSES = 1_000
 
 
-def _partial_cholesky(xp: Array, system: Array, count: int, floor: float) -> Callable[[Array], Array]:
-    """An approximate inverse: exact on evenly spaced landmarks, and diagonal in what they leave unexplained."""
-    landmarks = xp.arange(count) * len(system) // count
-    rows = system.take(landmarks, axis=0)
-    whiten = xp.linalg.inv(xp.linalg.cholesky(rows.take(landmarks, axis=1)))
-    explained = whiten @ rows
-    scale = 1 / xp.maximum(system.diagonal() - xp.square(explained).sum(axis=0), floor)
-    scale[landmarks] = 0
+@dataclass(frozen=True)
+class _Dual:
+    """`coefficients` and `pulls` (target less margin) are updated in place."""
 
-    def apply(vector: Array) -> Array:
-        whitened = whiten @ vector[landmarks]
-        result = scale * (vector - whitened @ explained)
-        result[landmarks] = (whitened - explained @ result) @ whiten
-        return result
+    loss: Loss
+    balanced: bool  # whether the coefficients must sum to 0, as they must where there is a bias
+    coefficients: Array
+    pulls: Array
 
-    return apply
+    def __getitem__(self, chosen: Array) -> _Dual:
+        return _Dual(self.loss[chosen], self.balanced, self.coefficients[chosen], self.pulls[chosen])
 
-
-class _KernelMatrix:
-    """The kernel between items, evaluated a block at a time."""
-
-    def __init__(self, xp: Array, features: Array, kernel: Kernel, block_values: int) -> None:
-        self.xp, self.features, self.kernel, self.block_values = xp, features, kernel, block_values
-        self.squares = xp.einsum("ij,ij->i", features, features)
-
-    def largest(self) -> float:
-        square = self.squares.max(keepdims=True)
-        return float(self.kernel.from_products(square.reshape(1, 1).copy(), square, square)[0, 0])
-
-    def _against(self, columns: Array) -> Callable[[Array, int], Array]:
-        features, squares = self.features.take(columns, axis=0), self.squares[columns]
-
-        def block(rows: Array, first_column: int) -> Array:
-            products = self.features[rows] @ features[first_column:].T
-            return self.kernel.from_products(products, self.squares[rows], squares[first_column:])
-
-        return block
-
-    def gram(self, examples: Examples, constant: float) -> Array:
-        """Q, which between pairs is K(a,c) - K(a,d) - K(b,c) + K(b,d)."""
-        items, local = examples.compact()
-        block, gram = self._against(items), self.xp.empty((len(examples), len(examples)))
-        step = max(1, self.block_values // len(items))
-        for start in range(0, len(examples), step):
-            rows = slice(start, start + step)
-            if examples.minus is None:
-                gram[rows, start:] = block(items[rows], start) + constant
-                gram[start + step :, rows] = gram[rows, start + step :].T
-            else:
-                own, within = examples[rows].compact()
-                gram[rows] = local.gather(within.gather(block(own, 0)), axis=1)
-        return gram
-
-    def times(self, weights: Array) -> Array:
-        used = self.xp.flatnonzero(weights)
-        product = self.xp.zeros(len(weights))
-        if len(used):
-            block, step = self._against(used), max(1, self.block_values // len(used))
-            for start in range(0, len(weights), step):
-                rows = slice(start, start + step)
-                product[rows] = block(rows, 0) @ weights[used]
-        return product
+    def violations(self) -> tuple[float, Array]:
+        """The most that a unit move can gain, and the examples in order of what they have to gain."""
+        xp, loss, coefficients = self.loss.xp, self.loss, self.coefficients
+        rise = self.pulls + xp.where(coefficients < 0, loss.epsilon, -loss.epsilon)
+        fall = xp.where(coefficients > 0, loss.epsilon, -loss.epsilon) - self.pulls
+        rise = xp.where(coefficients < loss.upper, rise, -xp.inf)
+        fall = xp.where(coefficients > loss.lower, fall, -xp.inf)
+        if not self.balanced:
+            gains = xp.maximum(rise, fall)
+            return float(gains.max()), xp.argsort(-gains)
+        # A rise needs a fall, so the two orders are interleaved.
+        places = xp.empty((2, len(rise)))
+        places[0, xp.argsort(-rise)] = xp.arange(len(rise))
+        places[1, xp.argsort(-fall)] = xp.arange(len(rise)) + 0.5
+        return float(rise.max() + fall.max()), xp.argsort(places.min(axis=0))
 
 
-def solve_kernel(
-    features: Array, examples: Examples, loss: Loss, kernel: Kernel, memory_mb: int, tolerance: float
-) -> KernelFunction:
-    xp = examples.xp
-    # Q and its free part take 4/10 of the budget each. A block and its temporaries fit in the rest.
-    values = memory_mb * 2**20 // 8
-    capacity = math.isqrt(values * 4 // 10)
+def solve_kernel(features: Array, examples: Examples, loss: Loss, kernel: Kernel, memory_mb: int) -> KernelFunction:
+    xp, budget = examples.xp, memory_mb * 2**20
+    # The stored part of Q takes 6/10 of the budget. A block of kernel values and its temporaries fit in the rest.
+    capacity = min(len(examples), math.isqrt(budget * 6 // 10 // 4))
     # A CPU wants blocks that stay in cache, and a GPU few launches.
-    block_values = min(values // 40, 1 << 20 if xp is np else values)
-    matrix = _KernelMatrix(xp, features, kernel, block_values)
-    largest = max(matrix.largest(), 1e-12)
-    if largest > 1e12:
-        raise InputError(
-            f"the {kernel.name} kernel reaches {largest:.3g} here: scale the features down, or lower gamma"
-        )
-    constant = BIAS_SCALE * largest if examples.minus is None else 0.0
-    coefficients, margins = xp.zeros(len(examples)), xp.zeros(len(examples))
-    sigma = float(loss.upper.mean()) / (float(abs(loss.targets).mean()) or 1.0)
-    for _ in range(_MAX_PASSES * math.ceil(len(examples) / capacity)):
-        urgency = _urgency(loss, coefficients, margins, largest)
-        worst, allowed = float(urgency.max()), tolerance_for(margins, tolerance)
-        if worst <= 2 * allowed:
-            break
-        chosen = xp.sort(xp.argsort(-urgency)[:capacity])
-        whole = len(chosen) == len(examples)
-        working, before = examples[chosen], coefficients[chosen]
-        block_rows, landmarks = max(1, block_values // 8 // len(chosen)), min(_LANDMARKS, capacity // 10)
-        space = _Coefficients(xp, matrix.gram(working, constant), before, block_rows, landmarks)
-        # The other examples' part in the margins moves into the targets.
-        own = before @ space.gram
-        part = loss[chosen]
-        part = Loss(xp, part.targets - margins[chosen] + own, part.lower, part.upper, loss.epsilon)
-        minimise(
-            space,
-            part,
-            before,
-            own,
-            sigma,
-            tolerance if whole else max(tolerance / 2, min(0.02, 0.02 * tolerance * worst / allowed)),
-        )
-        coefficients[chosen] = space.coefficients
-        del space
-        if whole:
-            margins = own
-            break
-        change = coefficients[chosen] - before
-        margins += examples.gather(matrix.times(working.scatter(change, len(features)))) + constant * change.sum()
+    block_values = min(budget // 200, 1 << 20 if xp is np else budget)
+    gram = ComputedGram(features, examples, kernel, block_values, capacity)
+    dual = _Dual(loss, examples.minus is None, xp.zeros(len(examples)), loss.targets.copy())
+
+    def goal() -> float:
+        return allowed_error(loss.targets - dual.pulls, _TOLERANCE)
+
+    def solve_stored(values: Array, part: _Dual, goal: Callable[[], float]) -> bool:
+        stored = StoredGram(xp, values, block_values // 8 if xp is np else block_values)
+        return _decompose(stored, part, goal, _INNER_SIZE, _INNER_SHRINK, _solve_on_host)
+
+    if capacity == len(examples):
+        finished = solve_stored(gram.part(xp.arange(capacity)), dual, goal)
     else:
-        warnings.warn(
-            "the SVM stopped short of its optimum; try more memory or a smaller C", LabdepWarning, stacklevel=2
-        )
-    weights = to_host(examples.scatter(coefficients, len(features)))
-    support = np.flatnonzero(abs(weights) > 1e-12 * abs(weights).max())
-    bias = constant * weights.sum() + loss.best_shift(margins) if constant else 0.0
-    return KernelFunction(kernel, to_host(features[xp.asarray(support)]), weights[support], bias)
+        finished = _decompose(gram, dual, goal, capacity, _OUTER_SHRINK, solve_stored)
+    if not finished:
+        warn_unfinished()
+    weights = to_host(examples.scatter(dual.coefficients, len(features)))
+    support = np.flatnonzero(weights)
+    bias = loss.best_shift(loss.targets - dual.pulls) if dual.balanced else 0.0
+    return KernelFunction(kernel, to_host(features)[support], weights[support], bias)
 
 
-def _urgency(loss: Loss, coefficients: Array, margins: Array, largest: float) -> Array:
-    """How far each margin is from what its coefficient requires; negative by the room to spare at a bound."""
-    xp = loss.xp
-    pull, slack = loss.targets - margins, 1e-6 * xp.minimum(loss.upper, 1 / largest)
-    up = xp.where(
-        coefficients < loss.upper - slack, pull - xp.where(coefficients < -slack, -1, 1) * loss.epsilon, -xp.inf
-    )
-    down = xp.where(
-        coefficients > loss.lower + slack, xp.where(coefficients > slack, 1, -1) * loss.epsilon - pull, -xp.inf
-    )
-    # A working set that was solved roughly may leave coefficients just outside their bounds.
-    outside = xp.maximum(coefficients - loss.upper, loss.lower - coefficients)
-    return xp.maximum(xp.maximum(up, down), xp.where(outside > slack, 10 * largest * outside, -xp.inf))
+def _decompose(
+    gram: ComputedGram | StoredGram,
+    dual: _Dual,
+    goal: Callable[[], float],
+    size: int,
+    shrink: float,
+    solve: Callable[[Array, _Dual, Callable[[], float]], bool],
+) -> bool:
+    """Solve working sets of `size` until no violation is above the goal. False if the work's bound came first."""
+    xp, count = dual.loss.xp, len(dual.pulls)
+    kept = xp.arange(0)
+    for _ in range(_MAX_PASSES * math.ceil(count / size)):
+        worst, order = dual.violations()
+        if worst <= goal():
+            return True
+        # Half of each set stays for the next. Without that, sets undo each other's work and twice as many are needed.
+        waiting = xp.ones(count, dtype=bool)
+        waiting[kept] = False
+        fresh = order[waiting[order]][: size - len(kept)]
+        chosen, kept = xp.sort(xp.concatenate([kept, fresh])), fresh[: size // 2]
+        part, part_goal = dual[chosen], max(goal() / 2, shrink * worst)
+        solved = solve(gram.part(chosen), part, lambda fixed=part_goal: fixed)  # type: ignore[misc]
+        change = part.coefficients - dual.coefficients[chosen]
+        dual.coefficients[chosen] = part.coefficients
+        moved = xp.flatnonzero(change)
+        if not len(moved):
+            return False
+        dual.pulls[:] -= gram.times(chosen[moved], change[moved])
+        if not solved:
+            return False
+    return False
+
+
+def _solve_on_host(values: Array, part: _Dual, goal: Callable[[], float]) -> bool:
+    """A set that needs more steps than it gets is simply chosen again."""
+    loss = part.loss
+    vectors = to_host(loss.xp.concatenate([part.coefficients, part.pulls, loss.lower, loss.upper]))
+    coefficients, pulls, lower, upper = vectors.reshape(4, -1)
+    descend(to_host(values), coefficients, pulls, lower, upper, loss.epsilon, part.balanced, goal(), _INNER_STEPS)
+    part.coefficients[:] = loss.xp.asarray(coefficients)
+    return True

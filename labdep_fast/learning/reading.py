@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import math
+import os
 import re
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from labdep_fast.errors import InputError
+from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.files import FilePath
 from labdep_fast.learning.judgements import Judgements, number_distinct
 from labdep_fast.learning.tables import Table, column_key, read_table
 from labdep_fast.syntax.text import MAX_SEGMENT_CHARS
+
+JudgementFiles = FilePath | Judgements | Sequence[FilePath | Judgements]
 
 # The first spelling is the documented one, and wins where a file has several.
 _SPELLINGS = {
@@ -40,6 +44,9 @@ def read_judgements(
     if not any(judged):
         raise InputError(f"{table.name}: no row has a judgement in column {target!r}")
     if not all(judged):
+        message = f"{judged.count(False):,} of {len(judged):,} rows have no {target} and are left out"
+        first = columns["line"][judged.index(False)]
+        warnings.warn(f"{table.name}: {message} (the first on line {first})", LabdepWarning, stacklevel=2)
         columns = {role: [c for c, keep in zip(cells, judged, strict=True) if keep] for role, cells in columns.items()}
     ranked = target.endswith("rank")
     human = np.array(values)[judged]
@@ -60,6 +67,14 @@ def read_judgements(
         columns["segment"],
         unjudged=len(values) - len(human),
     )
+
+
+def read_all(files: JudgementFiles) -> list[Judgements]:
+    """Read those that are paths."""
+    listed = [files] if isinstance(files, str | os.PathLike | Judgements) else list(files)
+    if not listed:
+        raise InputError("no judgement files were given")
+    return [file if isinstance(file, Judgements) else read_judgements(file) for file in listed]
 
 
 def _is_header(names: list[str]) -> bool:

@@ -11,12 +11,11 @@ from numpy.typing import ArrayLike
 
 from labdep_fast.errors import InputError, LabdepError, MissingExtraError
 from labdep_fast.learning import thunder
-from labdep_fast.learning.examples import Examples
+from labdep_fast.learning.examples import Examples, Loss
 from labdep_fast.learning.functions import Function, Kernel
 from labdep_fast.learning.judgements import Floats, Indices
 from labdep_fast.learning.kernel_solver import solve_kernel
 from labdep_fast.learning.linear_solver import solve_linear
-from labdep_fast.learning.newton import Loss
 
 MAX_FEATURES = 5_000
 
@@ -27,20 +26,19 @@ class Svm:
 
     kernel: Kernel = field(default_factory=Kernel)
     nonnegative: bool = False  # keep every weight of a linear model at 0 or above
-    solver: str = "newton"
+    solver: str = "builtin"
     device: str = "cpu"
     memory_mb: int = 1024  # for kernel values
-    tolerance: float = 1e-5  # for each margin, as a share of their spread
 
     def __post_init__(self) -> None:
-        if self.solver not in ("newton", "thundersvm") or self.device not in ("cpu", "cuda"):
+        if self.solver not in ("builtin", "thundersvm") or self.device not in ("cpu", "cuda"):
             raise InputError(
-                f"solver is newton or thundersvm, and device cpu or cuda: got {self.solver}, {self.device}"
+                f"solver is builtin or thundersvm, and device cpu or cuda: got {self.solver}, {self.device}"
             )
         if self.nonnegative and self.kernel.name != "linear":
             raise InputError(f"only a linear model has weights to keep non-negative, and this is {self.kernel.name}")
-        if self.memory_mb < 1 or not 0 < self.tolerance < 1:
-            raise InputError("the memory budget must be at least 1 MB, and the tolerance between 0 and 1")
+        if self.memory_mb < 1:
+            raise InputError("the memory budget must be at least 1 MB")
 
     def check(self, task: str) -> None:
         """Refuse what cannot run, before any time goes into features."""
@@ -88,8 +86,8 @@ class Svm:
     def _solve(self, matrix: Floats, examples: Examples, loss: Loss) -> Function:
         features = examples.xp.asarray(matrix)
         if self.kernel.name == "linear":
-            return solve_linear(features, examples, loss, self.nonnegative, self.tolerance)
-        return solve_kernel(features, examples, loss, self.kernel, self.memory_mb, self.tolerance)
+            return solve_linear(features, examples, loss, self.nonnegative)
+        return solve_kernel(features, examples, loss, self.kernel, self.memory_mb)
 
 
 def array_module(device: str) -> Any:

@@ -21,9 +21,9 @@ _TOLERANCE = 1e-4  # its arithmetic is single precision
 
 def check(task: str, kernel: Kernel, nonnegative: bool, device: str) -> None:
     if task == "rank" and kernel.name != "linear":
-        raise InputError(f"ThunderSVM cannot train ranking with the {kernel.name} kernel: use --solver newton")
+        raise InputError(f"ThunderSVM cannot train ranking with the {kernel.name} kernel: use --solver builtin")
     if nonnegative:
-        raise InputError("ThunderSVM cannot keep weights non-negative: use --solver newton")
+        raise InputError("ThunderSVM cannot keep weights non-negative: use --solver builtin")
     _library()
     if device == "cuda" and any(importlib.metadata.distributions(name="thundersvm-cpu")):
         raise LabdepError("--device cuda needs ThunderSVM's GPU build, and thundersvm-cpu is installed")
@@ -34,11 +34,11 @@ def fit_ranking(
 ) -> Function:
     """Each difference is classified along with its mirror image, which holds the bias at 0, at half the cost each."""
     if (counts % 1).any():
-        raise InputError("ThunderSVM has no weights for pairs, only whole repeats: use --solver newton")
+        raise InputError("ThunderSVM has no weights for pairs, only whole repeats: use --solver builtin")
     needed_mb = 40 * counts.sum() * features.shape[1] / 2**20
     if needed_mb > memory_mb:
         raise InputError(
-            f"ThunderSVM stores every pair, which takes {needed_mb:,.0f} MB: raise --memory or use --solver newton"
+            f"ThunderSVM stores every pair, which takes {needed_mb:,.0f} MB: raise --memory or use --solver builtin"
         )
     differences = np.repeat(features[better] - features[worse], counts.astype(np.intp), axis=0)
     rows, labels = np.vstack([differences, -differences]), np.repeat([1.0, -1.0], len(differences))
@@ -77,5 +77,5 @@ def _fit(svm: Any, rows: Floats, targets: Floats) -> Any:
     worker.start()
     worker.join()
     if not hasattr(svm, "shape_fit_"):
-        raise LabdepError("ThunderSVM failed to train; try --solver newton")
+        raise LabdepError("ThunderSVM failed to train; try --solver builtin")
     return svm

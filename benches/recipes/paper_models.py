@@ -1,0 +1,45 @@
+"""Rebuild the bundled pr-hv-l and r-h-l, as is needed whenever the English parser changes.
+
+python benches/recipes/paper_models.py DATA
+"""
+
+from pathlib import Path
+
+import click
+
+import labdep_fast
+from labdep_fast import Metric
+from labdep_fast.training import train
+
+# C is what cross-validation chose on these files; --choose-c chooses it again.
+RECIPES = {
+    "pr-hv-l": {
+        "sets": ["wmt10-rr", "wmt10-rr-mturk", "wmt12-rr", "wmt13-rr"],
+        "task": "rank",
+        "features": "PR-HV",
+        "C": 0.01,
+    },
+    "r-h-l": {"sets": ["wmt15-da", "wmt16-da"], "task": "regress", "features": "R-H", "C": 1.0},
+}
+
+
+def build(data, name, partial="full", choose_c=False):
+    settings = dict(RECIPES[name])
+    folders = [data / "judgements" / "train" / folder for folder in settings.pop("sets")]
+    files = [path for folder in folders for path in sorted(folder.iterdir()) if path.name.endswith("-en.tsv.gz")]
+    settings |= {"C": None} if choose_c else {"folds": 0}
+    return train(files, metric=Metric("lfg-f", partial=partial, progress=True), **settings)
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--choose-c", is_flag=True, help="Cross-validate, which takes several minutes.")
+def main(data, choose_c):
+    for name in RECIPES:
+        training = build(data, name, choose_c=choose_c)
+        training.model.save(Path(labdep_fast.__file__).parent / "data" / f"{name}.en.model")
+        click.echo(f"{name}: {training.model.training} {training.tried or ''}")
+
+
+if __name__ == "__main__":
+    main()
