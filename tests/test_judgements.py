@@ -5,6 +5,8 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.learning.judgements import Judgements
@@ -59,6 +61,13 @@ def test_every_form_gives_the_same_judgements(tmp_path, form):
     assert list(zip(judgements.pairs.better, judgements.pairs.worse, strict=True)) == [(0, 1), (2, 0), (2, 1)]
 
 
+def test_tsv_is_unquoted_only_when_a_whole_file_shows_a_spreadsheets_quoting(tmp_path):
+    text = delimited([HEADER, *ROWS], delimiter="\t")
+    with pytest.warns(LabdepWarning, match="unquoted"):
+        assert read(tmp_path, text).hypotheses == [row[3] for row in ROWS]
+    assert read(tmp_path, text + '3\ta\tr\t"stray\t1\n').hypotheses[0] == '"""Yes; he left"'
+
+
 def test_rows_without_a_judgement_are_counted(tmp_path):
     with pytest.warns(LabdepWarning, match="3 of 4 rows have no fluency.*line 3"):
         judgements = read(
@@ -87,7 +96,8 @@ def test_pairs_stay_within_a_ranking_and_repeats_are_counted(tmp_path):
         ("reference\thypothesis\tscore\nr\nr\th\t1\n", "line 2: 1 cells"),
         ("reference\thypothesis\tscore\nr\th\t1,234\n", "line 2: '1,234' may be thousands"),
         ("reference;hypothesis;score\nr;h;1.5\nr;g;1,5\n", "line 3: '1,5' has a comma"),
-        ('reference\thypothesis\tscore\nr\t"a ""b"""\t1\n', "line 2: cells are quoted"),
+        ("reference,hypothesis,score\nr,,1\n", "every hypothesis is empty"),
+        ('{"ref": "r", "hyp": "h", "score": 1}\n{"ref": "r", "score": 1}', "line 2: expected keys"),
         ("system,reference,hypothesis,rank\na,r,h,1\na,r,h,2\n", "line 3: line 2 ranks.*ranking_id"),
         ("segment,reference,hypothesis,score\n1,r,h,1\n,r,g,2\n", "line 3: this row names no segment"),
         ('{"reference": ["r"], "hypothesis": "h", "score": 1}', "line 1: the reference must be one text"),
@@ -109,3 +119,14 @@ def test_joining_shares_items_and_keeps_groups_apart(tmp_path):
     assert joined.group.tolist() == [0, 0, 0, 1, 1, 2, 2, 3]
     assert joined.sentence.tolist() == [0, 0, 0, 1, 1, 0, 0, 1]
     assert joined.pairs.counts.tolist() == [1, 1, 2]
+
+
+@given(st.text('ab1.,;"{}:\t\n\r \0-', max_size=60), st.sampled_from(["ref,hyp,score\n", "hyp\trank\tref\n", "{"]))
+@pytest.mark.filterwarnings("ignore::labdep_fast.errors.LabdepWarning")
+def test_any_file_is_read_or_refused(tmp_path, body, start):
+    try:
+        judgements = read(tmp_path, start + body)
+    except InputError as error:
+        assert "judged.txt" in str(error)
+    else:
+        assert np.isfinite(judgements.human).all() and len(judgements.item) == len(judgements)

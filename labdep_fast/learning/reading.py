@@ -43,6 +43,9 @@ def read_judgements(
     judged = [not math.isnan(value) for value in values]
     if not any(judged):
         raise InputError(f"{table.name}: no row has a judgement in column {target!r}")
+    for role in ("reference", "hypothesis"):
+        if not any(columns[role]):
+            raise InputError(f"{table.name}: every {role} is empty")
     if not all(judged):
         message = f"{judged.count(False):,} of {len(judged):,} rows have no {target} and are left out"
         first = columns["line"][judged.index(False)]

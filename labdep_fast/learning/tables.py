@@ -5,15 +5,17 @@ from __future__ import annotations
 import csv
 import json
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from labdep_fast.errors import InputError
+from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.files import FilePath, display_name, read_lines
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
+_CONSTANTS = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
 _HEADER_WITHIN_LINES = 50
 _MAX_LINE_CHARS = 5_000_000
 _SPREADSHEET_QUOTING = re.compile(r'"(?:[^"]|"")*"')
@@ -42,10 +44,7 @@ def read_table(path: FilePath, encoding: str, is_header: Callable[[list[str]], b
     lines = enumerate(read_lines(path, encoding, max_chars=_MAX_LINE_CHARS), 1)
     for number, line in islice(lines, _HEADER_WITHIN_LINES):
         if line.lstrip().startswith("{"):
-            table = _json_table(name, chain([(number, line)], lines))
-            if not is_header(table.header):
-                raise table.error(number, f"expected keys for {expected}")
-            return table
+            return _json_table(name, chain([(number, line)], lines), is_header, expected)
         if "\r" in line.strip():
             raise InputError(f"{name}, line {number}: lines end in a lone CR; save the file with LF or CRLF")
         for separator in "\t,;|":
@@ -63,16 +62,24 @@ def read_table(path: FilePath, encoding: str, is_header: Callable[[list[str]], b
 
 
 def _plain_rows(name: str, lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
-    stray_quotes, doubled_at = False, 0
-    for number, line in lines:
-        cells = line.split("\t")
-        if not stray_quotes and '"' in line:
-            stray_quotes = not all(_SPREADSHEET_QUOTING.fullmatch(cell) for cell in cells if '"' in cell)
-            if not doubled_at and any('""' in cell[1:-1] for cell in cells):
-                doubled_at = number
-        yield number, cells
-    if doubled_at and not stray_quotes:
-        raise InputError(f"{name}, line {doubled_at}: cells are quoted, but TSV has no quoting; save the file as CSV")
+    """A line is always a row. Spreadsheets and pandas quote cells all the same, which shows only over a whole file."""
+    rows = ((number, line.split("\t")) for number, line in lines)
+    held: list[Row] = []
+    doubled = False
+    for row in rows:
+        quoted = [cell for cell in row[1] if '"' in cell]
+        if not quoted and not held:
+            yield row
+            continue
+        held.append(row)
+        if not all(map(_SPREADSHEET_QUOTING.fullmatch, quoted)):
+            doubled = False
+            break
+        doubled = doubled or any('""' in cell[1:-1] for cell in quoted)
+    if doubled:
+        warnings.warn(f"{name}: cells are quoted as by a spreadsheet, and were unquoted", LabdepWarning, stacklevel=2)
+        held = [(n, [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]) for n, cells in held]
+    yield from chain(held, rows)
 
 
 def _quoted_rows(name: str, lines: Iterable[tuple[int, str]], separator: str, first_line: int) -> Iterator[Row]:
@@ -97,7 +104,9 @@ def _fitting(name: str, rows: Iterator[Row], width: int) -> Iterator[Row]:
             yield number, cells[:width]
 
 
-def _json_table(name: str, lines: Iterable[tuple[int, str]]) -> Table:
+def _json_table(
+    name: str, lines: Iterable[tuple[int, str]], is_header: Callable[[list[str]], bool], expected: str
+) -> Table:
     records = []
     keys: dict[str, str] = {}
     for number, line in lines:
@@ -105,7 +114,7 @@ def _json_table(name: str, lines: Iterable[tuple[int, str]]) -> Table:
             continue
         try:
             # Numbers stay text, so that every format's numbers are read by the same rules.
-            record = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
+            record = json.loads(line, parse_int=str, parse_float=str, parse_constant=_CONSTANTS.get)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "nested too deeply")
             raise InputError(f"{name}, line {number}: not one JSON object a line ({cause})") from None
@@ -115,7 +124,11 @@ def _json_table(name: str, lines: Iterable[tuple[int, str]]) -> Table:
         cells = {keys[key]: "" if value is None else value for key, value in record.items()}
         if len(cells) < len(record):
             raise InputError(f"{name}, line {number}: two keys differ only in letter case or spacing")
+        if cells and not is_header(list(cells)):
+            raise InputError(f"{name}, line {number}: expected keys for {expected}")
         records.append((number, cells))
     header = sorted(set(keys.values()))
+    if not header:
+        raise InputError(f"{name}: expected keys for {expected}")
     rows = ((number, [cells.get(key, "") for key in header]) for number, cells in records if cells)
     return Table(name, header, records[0][0], "", rows)
