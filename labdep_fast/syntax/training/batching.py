@@ -1,0 +1,33 @@
+"""Batches of sentences of similar length."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+
+def length_batches(
+    lengths: NDArray[np.int64], budget: int, rng: np.random.Generator | None = None
+) -> list[NDArray[np.int64]]:
+    """Split the indices of `lengths` into batches of at most `budget` padded words, shuffled if `rng` is given."""
+    order = np.argsort(lengths + (rng.random(len(lengths)) if rng else 0), kind="stable")
+    batches, start = [], 0
+    for end, length in enumerate(lengths[order].tolist()):
+        if end > start and (end - start + 1) * length > budget:
+            batches.append(order[start:end])
+            start = end
+    batches.append(order[start:])
+    return [batches[i] for i in rng.permutation(len(batches))] if rng else batches
+
+
+def padded_rows(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> tuple[torch.Tensor, torch.Tensor]:
+    """Row numbers [sentence, word] into a flat table of words, and which of them are real."""
+    positions = np.arange(lengths.max())
+    rows = starts[:, None] + np.minimum(positions, lengths[:, None] - 1)
+    return torch.from_numpy(rows), torch.from_numpy(positions < lengths[:, None])
+
+
+def training_dtype() -> torch.dtype:
+    """bfloat16 is four times as fast as float32 on CPUs that have it, and far slower on the rest."""
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
