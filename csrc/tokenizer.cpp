@@ -1,5 +1,7 @@
 #include "tokenizer.hpp"
 
+#include "kbest.hpp"
+
 namespace labdep {
 namespace {
 
@@ -16,11 +18,11 @@ size_t tail(std::string_view text) {
 }  // namespace
 
 void WordBatch::end_sentence(uint32_t end) {
-    while (end - sentences.back() > kLongestSentence) {
-        const uint32_t limit = sentences.back() + kLongestSentence;
+    while (end - sentences.back() > kMaxSentenceWords) {
+        const uint32_t limit = sentences.back() + kMaxSentenceWords;
         uint32_t cut = limit;
         const auto is_pause = [&](std::string_view form) { return form == "," || form == ";" || form == ":"; };
-        while (cut > limit - kLongestSentence / 2 && !is_pause(word(cut - 1))) --cut;
+        while (cut > limit - kMaxSentenceWords / 2 && !is_pause(word(cut - 1))) --cut;
         sentences.push_back(is_pause(word(cut - 1)) ? cut : limit);
     }
     if (end > sentences.back()) sentences.push_back(end);

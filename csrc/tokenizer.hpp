@@ -15,8 +15,6 @@
 
 namespace labdep {
 
-constexpr int kLongestSentence = 128;
-
 // The words of a batch of segments.
 struct WordBatch {
     std::string text;                   // all words, joined without spaces
@@ -27,6 +25,10 @@ struct WordBatch {
     uint32_t word_count() const { return static_cast<uint32_t>(words.size() - 1); }
     std::string_view word(size_t index) const { return {text.data() + words[index], words[index + 1] - words[index]}; }
 
+    void clear() {
+        text.clear();
+        for (auto* offsets : {&words, &sentences, &segments}) offsets->resize(1);
+    }
     void add_word(std::string_view form) {
         text.append(form);
         words.push_back(static_cast<uint32_t>(text.size()));

@@ -14,6 +14,7 @@ cdef extern from "tokenizer.hpp" namespace "labdep" nogil:
     cdef cppclass WordBatch:
         vector[uint32_t] sentences
         vector[uint32_t] segments
+        void clear()
         uint32_t word_count()
         string_view word(size_t index)
 
