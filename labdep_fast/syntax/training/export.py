@@ -54,7 +54,9 @@ def export(learner: Learner, words: WordTypes, sentences: list[list[str]]) -> tu
     graph.linear(stream, network.output, channels * stream_steps[-1], 128, steps, 128)
 
     input_steps = torch.cat([channels * stream_steps[0], steps[vector]])
-    pieces = torch.cat([embeddings.piece_rows(part) for part in torch.arange(len(embeddings.pieces.weight)).split(4096)])
+    pieces = torch.cat(
+        [embeddings.piece_rows(part) for part in torch.arange(len(embeddings.pieces.weight)).split(4096)]
+    )
     labels = torch.cat([network.labels.weight.T, network.labels.bias[None]])
     arrays = {
         "pieces": _bytes(pieces / input_steps),

@@ -69,7 +69,9 @@ class Learner(nn.Module):
         for batch in length_batches(lengths, 2048):
             rows, real = padded_rows(starts[batch], lengths[batch])
             parts = self(source, rows, real, 2048)
-            shares, heads = nn.functional.pad(head_scores(parts, real).softmax(-1), (0, HEAD_CHOICES)).topk(HEAD_CHOICES)
+            shares, heads = nn.functional.pad(head_scores(parts, real).softmax(-1), (0, HEAD_CHOICES)).topk(
+                HEAD_CHOICES
+            )
             heads = torch.where(shares > 0, heads, heads[..., :1])
             relations = self.network.label_scores(parts, heads[..., 0]).softmax(-1)
             found = heads.short(), shares.half(), relations.half(), parts["tags"].argmax(-1)

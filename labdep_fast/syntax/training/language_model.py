@@ -59,7 +59,10 @@ class LanguageModel:
 
     def embeddings(self, words: Words) -> torch.Tensor:
         """The mean input embedding of each word's pieces."""
-        pieces = self._split([" " + word for word in words])
+        lower = self._split([" " + word.strip() for word in words])
+        upper = self._split([" " + word.strip().capitalize() for word in words])
+        # A name is often one piece only with its capital, and the pieces of its lower case mean nothing.
+        pieces = [capital if len(capital) < len(plain) else plain for plain, capital in zip(lower, upper, strict=True)]
         offsets = torch.tensor([0, *map(len, pieces)]).cumsum(0)[:-1]
         table = self._model.get_input_embeddings().weight.detach().float()
         return torch.nn.functional.embedding_bag(torch.tensor(list(chain(*pieces))), table, offsets, mode="mean")

@@ -92,7 +92,10 @@ def _clitic_endings(usual: dict[str, tuple[str, ...]], words: Counter[str]) -> d
     endings = {
         word: word
         for word, count in words.items()
-        if count >= 3 and 2 <= len(word) <= 6 and (word[0] in "'-" or word == "n't") and word[1:].strip("'")[-1:].isalpha()
+        if count >= 3
+        and 2 <= len(word) <= 6
+        and (word[0] in "'-" or word == "n't")
+        and word[1:].strip("'")[-1:].isalpha()
     }
     votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for token, parts in usual.items():
