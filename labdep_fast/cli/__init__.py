@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import io
 import os
@@ -57,7 +58,7 @@ class _Labdep(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("default", LabdepWarning)
-                warnings.showwarning = _show_warning
+                warnings.showwarning = functools.partial(_show_warning, set())
                 super().invoke(ctx)
             sys.stdout.flush()
         except click.UsageError as error:
@@ -77,8 +78,10 @@ class _Labdep(click.Group):
             _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"labdep: warning: {message}", err=True)
+def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        click.echo(f"labdep: warning: {message}", err=True)
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

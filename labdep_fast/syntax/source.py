@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from labdep_fast.errors import InputError
 from labdep_fast.parallel import chunked, map_in_threads
 from labdep_fast.progress import progress_bar
 from labdep_fast.syntax.cache import SegmentCache, TextOrParsed
@@ -60,6 +61,8 @@ class SegmentSource:
         self, inputs: Sequence[TextOrParsed], encode: bool, keep: Container[TextOrParsed] | None = None
     ) -> list[ParsedSegment]:
         """One segment per input, with token vectors if `encode`. Given `keep`, only those inputs are cached."""
+        if encode and not self.parser.has_encoder:
+            raise InputError(f"these features need token vectors, and parser {self.parser.identity} gives none")
         segments, missing = self._cache.find(inputs)
         if missing:
             texts = [item for item in missing if isinstance(item, str)]
