@@ -88,7 +88,7 @@ class Classifier:
         if not isinstance(stored, dict) or stored.get("format") != FORMAT:
             raise InputError(f"{name} is not a classifier from `labdep diagnose --save-classifier`, or is cut short")
         if stored.get("version") != VERSION:
-            raise InputError(f"{name} has format version {stored.get('version')}, and this release reads {VERSION}")
+            raise InputError(f"{name} has format version {stored.get('version')!r}, and this release reads {VERSION}")
         try:
             trees = BoostedTrees([_read_tree(tree) for tree in stored["trees"]])
             return cls(trees, str(stored["lang"]), str(stored["parser"]))
