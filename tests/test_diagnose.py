@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from diagnosis_corpora import corpus, write_corpus
 
-from labdep_fast import InputError, LabdepWarning, ParsedSegment
+from labdep_fast import InputError, LabdepWarning, ParsedSegment, read_segments
 from labdep_fast.diagnosis import Classifier, Corpus, append_run, diagnose, read_record
 from labdep_fast.diagnosis.sampling import split_aligned
 
@@ -189,6 +189,27 @@ def test_the_command_prints_what_python_gives(labdep, files, subjectless):
     assert printed["leaves"] == subjectless.to_json()["leaves"]
     assert printed["leaves"][0]["rule"] == ["zero_subjects ≥ 1"]
     assert f"distance              {subjectless.distance}" in labdep("diagnose", *files, "-f", "text").stdout
+
+
+def test_raw_text_gives_what_its_parses_give_and_the_faults_are_named(labdep, examples, tmp_path):
+    texts = [examples / "diagnosis" / name for name in ("native.txt", "output.txt")]
+    parses = [tmp_path / name for name in ("native.conllu", "output.conllu")]
+    for text, parse in zip(texts, parses, strict=True):
+        labdep("parse", text, "-k", 2, "-o", parse)
+    from_text, from_parses = (json.loads(labdep("diagnose", *files).stdout) for files in (texts, parses))
+    assert from_text["leaves"] == from_parses["leaves"]
+    assert from_text["distance"] > 40
+    named = " ".join(feature["name"] for feature in from_text["features"][:2])
+    assert "subject" in named
+    assert "bare_noun" in named or "determiners" in named
+    assert "different parsers" in labdep("diagnose", texts[0], parses[1]).stderr
+
+
+def test_text_in_another_language_is_refused(examples):
+    english = read_segments(examples / "diagnosis/native.txt")
+    german = ["Er hat nicht gesagt, dass sie mit dem Zug und auch mit der Bahn von hier auf die Insel ist."] * 200
+    with pytest.raises(InputError, match="the lines of B look like German"):
+        diagnose(english, german)
 
 
 def test_the_command_takes_several_languages_a_source_and_exclusions(labdep, files):

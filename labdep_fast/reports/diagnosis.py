@@ -78,6 +78,7 @@ def _view_leaf(comparison: Comparison, leaf: Branch, budget: int) -> LeafView:
     examples: list[list[Example]] = [[], []]
     for side, lines in enumerate(leaf.lines):
         other = corpora[1 - side] if comparison.aligned else None
+        lines = np.random.default_rng(0).permutation(lines)  # the first lines would all come from one document
         if other:  # a line whose counterpart falls elsewhere shows the difference best
             lines = lines[np.argsort(np.isin(lines, leaf.lines[1 - side]), kind="stable")]
         left = budget
