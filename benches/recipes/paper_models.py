@@ -11,7 +11,8 @@ import labdep_fast
 from labdep_fast import Metric
 from labdep_fast.training import train
 
-# C is what cross-validation chose on these files; --choose-c chooses it again.
+# For pr-hv-l, C was validated across years, and anything from 0.001 to 1 did as well to within 0.2 points.
+# For r-h-l it was cross-validated. --choose-c cross-validates both again.
 RECIPES = {
     "pr-hv-l": {
         "sets": ["wmt10-rr", "wmt10-rr-mturk", "wmt12-rr", "wmt13-rr"],
@@ -19,7 +20,7 @@ RECIPES = {
         "features": "PR-HV",
         "C": 0.01,
     },
-    "r-h-l": {"sets": ["wmt15-da", "wmt16-da"], "task": "regress", "features": "R-H", "C": 1.0},
+    "r-h-l": {"sets": ["wmt15-da", "wmt16-da"], "task": "regress", "features": "R-H", "C": 10.0},
 }
 
 

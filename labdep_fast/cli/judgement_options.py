@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from labdep_fast.cli import options
+from labdep_fast.reports.terminal import format_table
 
 if TYPE_CHECKING:
     from labdep_fast.learning.agreement import Estimate
@@ -67,7 +68,7 @@ def estimates_json(estimates: dict[str, Estimate], baseline: str) -> dict[str, A
 def estimate_rows(estimates: dict[str, Estimate], measure: str, baseline: str) -> list[list[str]]:
     """A heading, and a row for each metric with its paired difference from the baseline."""
     base = estimates.get(baseline)
-    rows = [[measure, "95% interval", f"against {baseline}" if base else ""]]
+    rows = [[measure, "value [95% interval]", f"against {baseline}" if base else ""]]
     for name, estimate in estimates.items():
         difference = estimate_text(estimate - base, measure, "+") if base and name != baseline else ""
         rows.append([f"  {name}", estimate_text(estimate, measure), difference])
@@ -75,5 +76,4 @@ def estimate_rows(estimates: dict[str, Estimate], measure: str, baseline: str) -
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(format_table(rows[0], rows[1:], left=len(rows[0]))) if rows else ""
