@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from labdep_fast.errors import InputError
+from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.learning.agreement import Estimate, estimate_agreement
 from labdep_fast.learning.baselines import baseline_scores
 from labdep_fast.learning.functions import Kernel
@@ -107,6 +108,10 @@ def train_matrix(
     if task == "rank" and groups is None:
         raise InputError("ranking needs to know which rows compare: give groups (a group column, or qid in a file)")
     learner.check(judgements)
+    spans = np.ptp(rows, axis=0)
+    if spans.max() > 100:
+        message = f"feature {columns[spans.argmax()]} spans {spans.max():,.0f}, and an SVM learns best from features"
+        warnings.warn(f"{message} that are scaled to about 0 to 1", LabdepWarning, stacklevel=2)
     with _at_most(jobs or available_cores()):
         validation = learner.validate(rows, judgements, C, folds, seed, progress) if folds else None
         settings = {"partial": partial, "synonyms": synonyms}

@@ -6,7 +6,7 @@ from sacrebleu import sentence_bleu, sentence_chrf
 
 from labdep_fast import Metric
 from labdep_fast.correlation import correlate
-from labdep_fast.errors import InputError
+from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.learning.baselines import baseline_scores
 from labdep_fast.learning.judgements import Judgements
 from labdep_fast.learning.model import load_model
@@ -95,6 +95,12 @@ def test_what_cannot_be_learned_is_refused(refused, tmp_path, rows, options, mes
 def test_mismatched_arrays_are_refused():
     with pytest.raises(InputError, match=r"\[3, 3\] for 2 targets"):
         train_matrix(np.eye(3), [1, 2], [0, 0])
+
+
+def test_unscaled_features_still_train_with_a_warning():
+    rows = np.random.default_rng(0).random((50, 2)) * [1, 1e6]
+    with pytest.warns(LabdepWarning, match="feature 2 spans"):
+        assert train_matrix(rows, rows[:, 1], np.arange(50) // 5).held_out["model"].value == 1
 
 
 def test_baselines_are_sacrebleus(judged):

@@ -68,7 +68,7 @@ class Learner:
         values = self.svm.kernel.from_products(sample @ sample.T, squares, squares)
         spread = max(float(values.diagonal().mean() - values.mean()), 1e-9)
         unit = 1.0 if self.task == "rank" else float(judgements.human.std())
-        centre = round(math.log10(unit / spread))
+        centre = min(max(round(math.log10(unit / spread)), -8), 11)  # within the costs that an Svm takes
         return [float(f"1e{centre + power}") for power in range(-4, 2)]
 
     def validate(
