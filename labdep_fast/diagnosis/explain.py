@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -56,6 +55,7 @@ def explain(
     if any(len(lines) != size for lines in outputs.values()):
         raise InputError("unequal numbers of segments: " + ", ".join(f"{n} has {len(s)}" for n, s in outputs.items()))
     streams = shapes.reference_streams(references, size)
+    shapes.corpus_rows(next(iter(outputs.values())), streams)  # names a line with no reference, before any work
     chosen = _chosen_lines(list(segments), worst, size)
     for stream in streams:
         metric.check_language(stream)
@@ -110,10 +110,7 @@ class _Tally:
         self.name = name
         self.scores = np.empty(len(hypotheses))
         self._metric, self._hypotheses, self._streams = metric, hypotheses, streams
-        sizes = set(map(len, shapes.corpus_rows(hypotheses, streams)))
-        self._signature = metric.signature_for(
-            "var" if len(sizes) > 1 else sizes.pop() - 1, chain(hypotheses, *streams)
-        )
+        self._signature = metric.corpus_signature(hypotheses, streams)
         self._counts: defaultdict[tuple[str, str], NDArray[np.int64]] = defaultdict(lambda: np.zeros(4, np.int64))
         self._points: defaultdict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(2))
 
