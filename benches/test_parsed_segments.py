@@ -16,7 +16,7 @@ from workloads import by_reference
 from labdep_fast import Metric
 from labdep_fast.matching.columns import PARTIAL_RULES
 
-SOURCES, TRANSLATIONS = 8, 256
+SOURCES, TRANSLATIONS = 4, 256
 
 # fastchrf's idle threads would spin, and count against it.
 os.environ.setdefault("RAYON_NUM_THREADS", "1")

@@ -195,3 +195,22 @@ def test_wrong_shapes_are_named(metric):
         explain(metric, {"a": one, "b": one * 2}, [one])
     with pytest.raises(InputError, match="segment 2 has no reference"):
         explain(metric, {"a": one * 2}, [[*one, None]])
+
+
+def test_text_and_its_parses_are_explained_alike(labdep, examples, tmp_path):
+    texts = [examples / "reference.txt", examples / "system-b.txt"]
+    parses = [tmp_path / "reference.conllu", tmp_path / "system.conllu"]
+    for text, parsed in zip(texts, parses, strict=True):
+        labdep("parse", text, "-o", parsed)
+    options = ["-m", "lfg-f", "-k", 1, "--segment", 7, "-f", "json"]
+    from_text, from_parses = (
+        json.loads(labdep("explain", reference, "-i", system, *options).stdout)["systems"][0]
+        for reference, system in (texts, parses)
+    )
+    assert (from_text["score"], from_text["types"]) == (from_parses["score"], from_parses["types"])
+    [segment] = from_text["segments"]
+    assert segment["hypothesis"] == "The postman chased the dog across the garden."
+    assert [word["form"] for word in segment["alignment"]["reference"] if word["mark"] == "partial"] == [
+        "dog",
+        "postman",
+    ]
