@@ -39,7 +39,7 @@ public:
         return {choices_.data() + (tree ? entries_[tree - 1].end : 0), choices_.data() + entries_[tree].end};
     }
 
-    void add_choice(int candidate) { choices_.push_back(static_cast<uint16_t>(candidate)); }
+    void add_choice(const uint16_t candidate) { choices_.push_back(candidate); }
     void end_tree(int64_t cost) { entries_.push_back({cost, choices_.size()}); }
 
     void clear() {

@@ -8,10 +8,9 @@ namespace labdep {
 
 namespace {
 
-// Alternatives kept in a sentence. The number is the same for all K up to kUsualParses, so that those lists are
-// prefixes of one another.
-constexpr int kUsualParses = 50;
-constexpr int kUsualAlternatives = 64;
+// A sentence keeps as many alternatives as there are parses wanted, which finds 99% of the unpruned list. It never
+// keeps fewer than this, so that the lists up to this length are prefixes of one another.
+constexpr int kFewestAlternatives = 50;
 constexpr int kWidening = 4;
 // These bound the work on flat scores, where no margin is narrow enough.
 constexpr int kCandidatesPerWord = 12;
@@ -184,7 +183,7 @@ PruningDecoder::PruningDecoder(std::vector<Symbol> relations, int root_label, bo
 
 void PruningDecoder::start(int k) {
     decoder_.start(k);
-    alternatives_ = kUsualAlternatives + std::max(0, k - kUsualParses);
+    alternatives_ = std::max(k, kFewestAlternatives);
 }
 
 void PruningDecoder::add_sentence(const float* head_scores, size_t stride, int words, LabelScorer& scorer) {
