@@ -67,5 +67,4 @@ def _check_equal(paths: Sequence[FilePath], counts: list[int]) -> None:
     for path, count in zip(paths, counts, strict=True):
         if count != counts[0]:
             shapes = f"{display_name(paths[0])} has {counts[0]}, and {display_name(path)} has {count}"
-            hint = " (only LF or CRLF ends a line)" if min(count, counts[0]) <= 1 else ""
-            raise InputError(f"unequal numbers of segments: {shapes}{hint}")
+            raise InputError(f"unequal numbers of segments: {shapes} (blank lines count; only LF or CRLF ends a line)")
