@@ -6,7 +6,9 @@ from libc.stdint cimport int32_t
 from libcpp.memory cimport unique_ptr
 from libcpp.vector cimport vector
 
-from labdep_fast.syntax.segment cimport ParsedSegment, Segment, Symbol, SymbolTable, symbol_name, symbol_table
+from labdep_fast.syntax.segment cimport (
+    EncodingPtr, ParsedSegment, Segment, Symbol, SymbolTable, symbol_name, symbol_table, wrap_segment
+)
 
 import numpy as np
 
@@ -88,6 +90,11 @@ def describe_features():
             features[head_column(<Pos>pos, <Role>role)] = f"{tag}_{relation}", f"{dependents} of {words}"
             features[dependent_column(<Role>role, <Pos>pos)] = f"{relation}_{tag}", f"{words} as {dependents}"
     return dict(features)
+
+
+def without_vectors(ParsedSegment parsed not None):
+    """The same parses less the token vectors, which take most of a segment's memory and no logical form needs."""
+    return wrap_segment(parsed.segment, EncodingPtr())
 
 
 @cython.final

@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from labdep_fast.diagnosis._graph import without_vectors
 from labdep_fast.diagnosis.features import Columns, FeatureSet
 from labdep_fast.errors import InputError
 from labdep_fast.metric import Metric
+from labdep_fast.parallel import chunked
+from labdep_fast.progress import progress_bar
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.syntax.text import clean
 
@@ -79,7 +82,11 @@ class Measurer:
             lang, parser = corpus.lang or self._lang, GIVEN_PARSES
         else:
             metric = self._metric(corpus)
-            segments = metric.parse(corpus.segments, cache=False, encode=False)
+            segments = []
+            with progress_bar(len(corpus), self._progress) as bar:
+                for block in chunked(corpus.segments, len, most=2048 * metric.jobs, budget=250_000 * metric.jobs):
+                    segments += map(without_vectors, metric.parse(block, cache=False))
+                    bar.update(len(block))
             lang, parser = metric.lang, metric.parser.identity
         return MeasuredCorpus(corpus.name, lang, parser, corpus.texts, segments, self._features.measure(segments))
 
@@ -87,9 +94,7 @@ class Measurer:
         lang, parser = corpus.lang or self._lang, corpus.parser or self._parser
         key = lang, parser if isinstance(parser, str) else id(parser)
         if key not in self._metrics:
-            self._metrics[key] = Metric(
-                "lfg-f", lang=lang, parser=parser, nbest=1, synonyms=False, jobs=self._jobs, progress=self._progress
-            )
+            self._metrics[key] = Metric("lfg-f", lang=lang, parser=parser, nbest=1, synonyms=False, jobs=self._jobs)
         return self._metrics[key]
 
 
