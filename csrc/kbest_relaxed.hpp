@@ -200,7 +200,8 @@ private:
 
     // Words that cannot all keep their options, or none if the node is a tree.
     static Set find_conflict(Node& node) {
-        if (const Set later_roots = node.roots & (node.roots - 1)) return node.roots ^ (later_roots & (later_roots - 1));
+        const Set later_roots = node.roots & (node.roots - 1);
+        if (later_roots) return node.roots ^ (later_roots & (later_roots - 1));
         for (; node.suspects; node.suspects &= node.suspects - 1) {
             Set path = 0;
             int slot = lowest_bit(node.suspects);

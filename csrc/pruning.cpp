@@ -104,7 +104,8 @@ struct PruningDecoder::Softmax {
                 // Sign bits, since GCC 12 would compare these integers one lane at a time.
                 const Ints is_absent = ((columns - 1 - at - lane) | (((lane + at) ^ excluded) - 1)) >> 31;
                 const auto ceiling = Floats((is_absent & Ints(absent)) | (~is_absent & Ints(highest)));
-                const Floats logit = combine<Fold::kMin>(combine<Fold::kMax>(load<Floats>(logits + at), lowest), ceiling);
+                const Floats not_nan = combine<Fold::kMax>(load<Floats>(logits + at), lowest);
+                const Floats logit = combine<Fold::kMin>(not_nan, ceiling);
                 store(logits + at, logit);
                 greatest = combine<Fold::kMax>(greatest, logit);
             }
@@ -150,7 +151,9 @@ struct PruningDecoder::WidestMargin {
             for (const Table* table : {&heads, &labels}) {
                 const int32_t* losses = table->losses.data();
                 // The sign bit says that a loss is beyond the limit.
-                for (int at = 0; at < words * table->stride; at += lanes) beyond -= (limit - load<Ints>(losses + at)) >> 31;
+                for (int at = 0; at < words * table->stride; at += lanes) {
+                    beyond -= (limit - load<Ints>(losses + at)) >> 31;
+                }
             }
             const int within = words * (heads.stride + labels.stride) - reduce<Fold::kSum, int32_t, bytes>(beyond);
             margin += within <= 2 * words + alternatives ? step : 0;

@@ -17,7 +17,7 @@ from labdep_fast.errors import InputError
 MAX_SENTENCE_WORDS = kMaxSentenceWords
 
 ScoredSentence = namedtuple("ScoredSentence", "words lemmas tags feats head_scores label_scores")
-ScoredSentence.__doc__ = """A sentence of n words with `head_scores` [n, n + 1] and `label_scores` [n, n + 1, relations].
+ScoredSentence.__doc__ = """n words with `head_scores` [n, n + 1] and `label_scores` [n, n + 1, relations].
 
 The first axis is the dependent and the second the head, with the root at 0. Scores are logits or log-probabilities.
 """
@@ -80,6 +80,7 @@ def decode(sentences, relations, nbest=50, *, root_relation=None, bint heads_fir
     for relation in relations:
         symbols.push_back(intern_symbol(relation))
     cdef int root_label = kNoRootLabel if root_relation is None else relations.index(root_relation)
+    cdef int labels = len(relations)
     decoder.reset(new PruningDecoder(symbols, root_label, heads_first))
     decoder.get().start(_checked_nbest(nbest))
 
@@ -87,10 +88,10 @@ def decode(sentences, relations, nbest=50, *, root_relation=None, bint heads_fir
         PyErr_CheckSignals()
         words = _add_words(builder, sentence, number)
         head_scores = _checked_scores(sentence.head_scores, (words, words + 1), "head scores", number)
-        label_scores = _checked_scores(sentence.label_scores, (words, words + 1, len(relations)), "label scores", number)
+        label_scores = _checked_scores(sentence.label_scores, (words, words + 1, labels), "label scores", number)
         if words:
             with nogil:
-                add_dense_sentence(decoder.get()[0], &head_scores[0, 0], &label_scores[0, 0, 0], words, symbols.size())
+                add_dense_sentence(decoder.get()[0], &head_scores[0, 0], &label_scores[0, 0, 0], words, labels)
     return wrap_segment(builder.finish(decoder.get().finish()), EncodingPtr())
 
 
