@@ -87,7 +87,8 @@ def read_tree(tree: Tree, first: Columns, second: Columns, train: Cases, test: C
             narrowed = replace(so_far, up_to=threshold), replace(so_far, above=threshold)
             children = [read(child, new, {**rule, feature: new}) for child, new in enumerate(narrowed, 2 * number + 1)]
             # The shorter branch first, so that a lopsided tree reads as a list of rules.
-            children = sorted(children[::-1], key=lambda child: len(list(child.leaves())))
+            if len(list(children[1].leaves())) <= len(list(children[0].leaves())):
+                children.reverse()
         training, tested = (a_train[node], b_train[node]), (a_test[node], b_test[node])
         lines = a_lines[a_leaves == node], b_lines[b_leaves == node]
         return Branch(condition, list(rule.values()), training, tested, children, lines)
