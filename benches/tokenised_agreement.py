@@ -1,0 +1,56 @@
+"""What Moses' tokeniser and lower-casing, applied to both sides, cost in pairwise accuracy.
+
+python benches/tokenised_agreement.py DATA [--model MODEL] [--sentences N]
+"""
+
+import argparse
+import functools
+from pathlib import Path
+
+import numpy as np
+from sacremoses import MosesTokenizer
+
+from labdep_fast import Metric
+from labdep_fast.learning.agreement import estimate_agreement, mean_over_files
+from labdep_fast.learning.reading import read_judgements
+
+SETS = ["wmt12-rr", "wmt13-rr", "wmt21-mqm", "ted21-mqm"]  # all from the training folder
+
+
+def sample(path, sentences):
+    judgements = read_judgements(path)
+    chosen = np.random.default_rng(0).permutation(np.unique(judgements.sentence))[:sentences]
+    return judgements.select(np.isin(judgements.sentence, chosen))
+
+
+def both_ways(metric, judgements, tokenise):
+    hypotheses, references = judgements.hypotheses, judgements.references
+    return {
+        "plain": metric.segment_scores(hypotheses, [references]),
+        "tokenised": metric.segment_scores(map(tokenise, hypotheses), [list(map(tokenise, references))]),
+    }
+
+
+def print_row(name, estimates):
+    plain, tokenised = estimates["pairwise"]["plain"], estimates["pairwise"]["tokenised"]
+    change = tokenised - plain
+    low, high = (100 * bound for bound in change.interval)
+    print(f"| {name} | {100 * plain.value:.1f} | {100 * tokenised.value:.1f} | ", end="")
+    print(f"{100 * change.value:+.2f} ({low:+.2f} to {high:+.2f}) |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--sentences", type=int, default=500, help="references sampled from each file")
+    arguments = parser.parse_args()
+    metric, moses = Metric(arguments.model), MosesTokenizer("en")
+    tokenise = functools.cache(lambda text: moses.tokenize(text, return_str=True).lower())
+    print(metric.signature)
+    print("| Into English | Plain | Tokenised, lower case | Change (95% interval) |\n" + "|---" * 4 + "|")
+    for name in SETS:
+        paths = sorted((arguments.data / "judgements/train" / name).glob("*-en.tsv.gz"))
+        files = [sample(path, arguments.sentences) for path in paths]
+        scores = [both_ways(metric, judgements, tokenise) for judgements in files]
+        print_row(name, mean_over_files(estimate_agreement(files, scores, ["pairwise"])))

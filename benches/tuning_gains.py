@@ -1,0 +1,59 @@
+"""What tuning gains on real Moses lists, on the tuned sentences and on held-out ones.
+
+python benches/tuning_gains.py DATA [--model MODEL]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from labdep_fast import Metric, tuning
+from labdep_fast.tuning.weights import decoder_weights
+
+LISTS = {"moses-europarl-100": "reference.lc.txt", "moses-regression-5-iterations": "reference.txt"}
+OPTIMISERS = {"MERT": tuning.tune_mert, "MIRA": tuning.tune_mira}
+SPLITS = 20
+
+
+def held_out_gains(optimise, nbest, scores, initial):
+    """Tune on a random half of the sentences, and compare with the first choices on the other half."""
+    for split in range(SPLITS):
+        order = np.random.default_rng(split).permutation(nbest.sentences)
+        tuned, held_out = np.array_split(order, 2)
+        rows = np.isin(nbest.ids, tuned)
+        weights = optimise(nbest.features[rows], scores[rows], nbest.ids[rows], initial=initial, seed=split).weights
+        chosen = tuning.rerank(nbest.features, nbest.ids, weights)
+        yield (scores[chosen] - scores[nbest.first_choices])[held_out].mean()
+
+
+def print_table(metric, folder, reference):
+    nbest = tuning.read_nbest(sorted(folder.glob("*nbest.txt")))
+    tuning_set = tuning.TuningSet(metric, tuning.read_references([folder / reference]))
+    scores, initial = tuning_set.scores(nbest.ids, nbest.texts), decoder_weights(nbest)
+
+    def print_row(name, rows, held_out=""):
+        found = tuning_set.quality([nbest.texts[row] for row in rows], scores[rows])
+        figures = f"{found.score:.1f} | {found.bleu:.1f} | {found.chrf:.1f} | {found.length_ratio:.2f}"
+        print(f"| {name} | {figures} | {held_out} |")
+
+    print(f"\n{folder.name}: {nbest.sentences} sentences, {len(nbest):,} hypotheses\n")
+    print("| Choice | Score | BLEU | chrF | Length ratio | Held-out gain (splits that gain) |\n" + "|---" * 6 + "|")
+    print_row("The decoder's first", nbest.first_choices)
+    for name, optimise in OPTIMISERS.items():
+        gains = np.array(list(held_out_gains(optimise, nbest, scores, initial)))
+        rows = optimise(nbest.features, scores, nbest.ids, initial=initial).rows
+        print_row(name, rows, f"{gains.mean():+.1f} ({(gains > 0).sum()} of {SPLITS})")
+    print_row("The best-scoring", tuning.rerank(scores[:, None], nbest.ids, [1]))
+    print_row("The longest", tuning.rerank([[len(text.split())] for text in nbest.texts], nbest.ids, [1]))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", default="default")
+    arguments = parser.parse_args()
+    metric = Metric(arguments.model)
+    print(metric.signature)
+    for name, reference in LISTS.items():
+        print_table(metric, arguments.data / "nbest" / name, reference)
