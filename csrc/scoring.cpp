@@ -80,8 +80,8 @@ struct ParserWork::ScoreHeads {
         const float* __restrict scales = weights.output_scales;
 
         for (int word = 0; word < words; ++word, outputs += weights.outputs) {
-            float* own = values + word * kVector;
-            for (int at = 0; at < kVector; ++at) own[at] = (outputs[at] - kZero) * scales[at];
+            float* own = values + word * kCosts;
+            for (int at = 0; at < kCosts; ++at) own[at] = (outputs[at] - kZero) * scales[at];
             uint8_t best = 0;
             for (int tag = 0; tag < tag_count; ++tag) best = std::max(best, outputs[kTags + tag]);
             const void* found = std::memchr(outputs + kTags, best, tag_count);
@@ -92,19 +92,19 @@ struct ParserWork::ScoreHeads {
 
         float barriers[kRowsAtOnce][kMaxSentenceWords];
         for (int first = 0; first < words; first += kRowsAtOnce) {
-            const float* own = values + first * kVector;
+            const float* own = values + first * kCosts;
             float* scores = work.head_scores_.data() + first * stride + 1;
             for (int head = 0; head < words; head += kLanes) {
                 Floats arcs[kRowsAtOnce] = {}, blocks[kRowsAtOnce] = {};
-                multiply(own + kQuery, kVector, keys + head, columns, kKeyWidth, arcs);
-                multiply(own + kBarrierQuery, kVector, keys + kKeyWidth * columns + head, columns, kBarrierWidth,
+                multiply(own + kQuery, kCosts, keys + head, columns, kKeyWidth, arcs);
+                multiply(own + kBarrierQuery, kCosts, keys + kKeyWidth * columns + head, columns, kBarrierWidth,
                          blocks);
                 for (int row = 0; row < kRowsAtOnce; ++row) {
                     store(scores + row * stride + head, arcs[row]);
                     store(barriers[row] + head, blocks[row] > 0 ? blocks[row] : Floats{});
                 }
             }
-            for (int row = 0; row < std::min(kRowsAtOnce, words - first); ++row, scores += stride, own += kVector) {
+            for (int row = 0; row < std::min(kRowsAtOnce, words - first); ++row, scores += stride, own += kCosts) {
                 const int word = first + row;
                 const float* distance = own + kDistance;
                 scores[-1] = scores[word] + distance[0];
@@ -131,8 +131,8 @@ struct ParserWork::ScoreLabels {
             const int rows = std::min(kRowsAtOnce, count - first);
             for (int row = 0; row < rows; ++row) {
                 const auto [dependent, head] = links[first + row];
-                const float* as_dependent = &work.values_[dependent * kVector + kAsDependent];
-                const float* as_head = &work.values_[(head == kRoot ? dependent : head) * kVector + kAsHead];
+                const float* as_dependent = &work.values_[dependent * kCosts + kAsDependent];
+                const float* as_head = &work.values_[(head == kRoot ? dependent : head) * kCosts + kAsHead];
                 const float* side = weights.sides + (head > dependent) * kLabelWidth;
                 for (int at = 0; at < kLabelWidth; at += kLanes) {
                     const Floats sum =
@@ -152,8 +152,8 @@ struct ParserWork::ScoreLabels {
 
 struct ParserWork::MakeVectors {
     template <Isa>
-    static LABDEP_INLINE void run(const int16_t* statics, const uint8_t* outputs, int stride, int words,
-                                  Encoding& encoding) {
+    static LABDEP_INLINE void run(const int16_t* statics, const uint8_t* outputs, const ParserWeights& weights,
+                                  int words, Encoding& encoding) {
         int8_t* __restrict vector = encoding.vectors.data();
         float* __restrict scalars = encoding.scalars.data();
         for (int word = 0; word < words; ++word) {
@@ -170,7 +170,12 @@ struct ParserWork::MakeVectors {
                 squares += value * value;
             }
             scalars[kInverseLength] = 1 / std::sqrt(static_cast<float>(std::max(squares, 1)));
-            statics += kVectorWidth, outputs += stride, vector += kVectorWidth, scalars += kWordScalars;
+            for (int side = 0; side < 2; ++side) {
+                // A smooth ramp that, unlike softplus, gives the same bits with every maths library.
+                const float score = (outputs[kCosts + side] - kZero) * weights.output_scales[kCosts + side];
+                scalars[kHypothesisCost + side] = (score + std::sqrt(score * score + 4)) / 2;
+            }
+            statics += kVectorWidth, outputs += weights.outputs, vector += kVectorWidth, scalars += kWordScalars;
         }
     }
 };
@@ -219,7 +224,7 @@ SegmentPtr ParserWork::parse(int segment, const uint8_t* outputs, int nbest) {
         const int columns = round_up(words, 16), stride = columns + 1;
         if (tags_.size() < size_t{1} * columns) {
             tags_.resize(columns);
-            values_.resize(columns * kVector);
+            values_.resize(columns * kCosts);
             keys_.resize(columns * (kBarrierQuery - kKey + kDistance - kBarrierKey));
             head_scores_.resize(columns * stride);
         }
@@ -249,7 +254,7 @@ EncodingPtr ParserWork::encode(int segment, const uint8_t* outputs) const {
     encoding->vectors.resize(words * kVectorWidth);
     encoding->scalars.resize(words * kWordScalars);
     dispatch<MakeVectors>(isa_, static_vectors_.data() + first * kVectorWidth, outputs + (first + 1) * weights_.outputs,
-                          weights_.outputs, static_cast<int>(words), *encoding);
+                          weights_, static_cast<int>(words), *encoding);
     return encoding;
 }
 

@@ -16,7 +16,7 @@ namespace labdep {
 
 // Where each part starts among the encoder's outputs for a word.
 constexpr int kQuery = 0, kKey = 48, kBarrierQuery = 96, kBarrierKey = 112, kDistance = 128, kAsDependent = 144,
-              kAsHead = 208, kVector = 272, kTags = kVector + kVectorWidth;
+              kAsHead = 208, kCosts = 272, kVector = 274, kTags = kVector + kVectorWidth;
 constexpr int kLabelWidth = kAsHead - kAsDependent;
 
 struct TagClass {
@@ -71,7 +71,7 @@ class ParserWork final : LabelScorer {
     const Isa isa_;
     std::vector<WordRows> rows_;
     std::vector<int16_t> static_vectors_;  // [words, kVectorWidth]
-    std::vector<float> values_;            // [words of a sentence, kVector]
+    std::vector<float> values_;            // [words of a sentence, kCosts]
     std::vector<float> keys_, head_scores_;
     std::vector<int> tags_;
     std::string scratch_;

@@ -7,8 +7,11 @@
 #include <vector>
 
 #include "match/lemmas.hpp"
-#include "match/tile.hpp"
 #include "segment.hpp"
+#include "similarity/expected.hpp"
+#include "similarity/soft.hpp"
+#include "similarity/trigrams.hpp"
+#include "similarity/words.hpp"
 
 namespace labdep {
 
@@ -17,49 +20,45 @@ class Similarity {
 public:
     // What is worked out once for a segment, however many others it meets. Its memory is reused for later segments.
     struct Profile {
-        size_t bytes = 0;
+        TrigramProfile trigrams;
+        WordProfile words;
+        ExpectedProfile expected;
+        SoftProfile soft;
     };
 
-    // One per thread.
-    struct Scratch {};
-
-    struct Side {
-        const Segment& segment;
-        const Encoding* encoding;  // may be null
-        const Profile& profile;
-    };
+    using Scratch = Alignment;  // one per thread
 
     // Asks for a column at `position` in each row. Called with the GIL held.
     void add_column(const std::string& name, int position) {
-        if (name == "length:short")
-            columns_.push_back({kShort, position});
-        else if (name == "length:long")
-            columns_.push_back({kLong, position});
-        else
-            throw std::invalid_argument("no feature is called '" + name + "'");
+        const auto value = static_cast<Value>(std::find(kValueNames, kValueNames + kValues, name) - kValueNames);
+        if (value == kValues) throw std::invalid_argument("no feature is called '" + name + "'");
+        columns_.push_back({value, position});
+        (value >= kSoft ? soft_ : value >= kExpected ? expected_ : value >= kContent ? words_ : trigrams_) = true;
     }
 
     bool empty() const { return columns_.empty(); }
 
-    // Whether `compare` reads `best`. If nothing does, the parses are not matched.
-    bool needs_best_pair() const { return false; }
-
-    void prepare(const Segment& segment, const Encoding*, Profile& profile, Scratch&) const {
-        profile.bytes = segment.forms.text.size();
+    void prepare(const Segment& segment, const Encoding* encoding, const SymbolTable& symbols, Profile& profile) const {
+        if (trigrams_) profile.trigrams.build(segment);
+        if (words_) profile.words.build(segment, symbols);
+        if (expected_) profile.expected.build(segment);
+        if (soft_) profile.soft.build(segment, encoding, symbols);
     }
 
     // Writes its columns into `row`. Either segment may be empty.
-    void compare(const Side& hypothesis, const Side& reference, const LemmaMap&, const BestPair&, Scratch&,
+    void compare(const Profile& hypothesis, const Profile& reference, const LemmaMap& lemmas, Isa isa, Scratch& scratch,
                  double* row) const {
-        const double h = hypothesis.profile.bytes, r = reference.profile.bytes;
-        const double values[] = {h < r ? h / r : 1.0, r < h ? r / h : 1.0};
+        double values[kValues];
+        if (trigrams_) compare_trigrams(hypothesis.trigrams, reference.trigrams, values);
+        if (words_) compare_words(hypothesis.words, reference.words, lemmas, values);
+        if (expected_) compare_expected(hypothesis.expected, reference.expected, lemmas, values);
+        if (soft_) dispatch<CompareSoftly>(isa, hypothesis.soft, reference.soft, scratch, values);
         for (const auto& [value, position] : columns_) row[position] = values[value];
     }
 
 private:
-    enum Value { kShort, kLong };
-
     std::vector<std::pair<Value, int>> columns_;
+    bool trigrams_ = false, words_ = false, expected_ = false, soft_ = false;
 };
 
 }  // namespace labdep

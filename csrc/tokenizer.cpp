@@ -74,8 +74,11 @@ class Tokenizer::Scan {
     std::string_view lower(int from, int to) const {
         return {lower_.data() + letters_[from].lower_byte, letters_[to].lower_byte - letters_[from].lower_byte};
     }
+    std::string_view written(int from, int to) const {
+        return text_.substr(letters_[from].byte, letters_[to].byte - letters_[from].byte);
+    }
     void emit(int from, int to) {
-        if (to > from) batch_.add_word(text_.substr(letters_[from].byte, letters_[to].byte - letters_[from].byte));
+        if (to > from) batch_.add_word(written(from, to));
     }
     static int length(std::string_view text) {
         return static_cast<int>(std::count_if(text.begin(), text.end(), starts_character));
@@ -102,6 +105,15 @@ class Tokenizer::Scan {
             while (is(to, kLetter)) ++to;
             if (clitic_length(from, to) == to - from) return emit(from, to), to;
             to = from + 1;
+        }
+        if (mark == U'\'' && from > 0 && code(to) == U' ' && is(to + 1, kLetter)) {
+            // Older tokenisers leave the apostrophe alone: "john ' s".
+            int end = to + 2;
+            while (is(end, kLetter)) ++end;
+            if (rules_.endings_.contains("'" + std::string(lower(to + 1, end)))) {
+                batch_.text.push_back('\'');
+                return emit(to + 1, end), end;
+            }
         }
         if (ends_sentence(mark)) {
             while (ends_sentence(code(to))) ++to;
@@ -154,16 +166,17 @@ class Tokenizer::Scan {
         return rules_.ordinal_dots_ && to - from <= 2 && is(from, kDigit) && is(to - 1, kDigit);
     }
 
-    // Moses writes "don 't" where treebanks have "do n't". Returns the end of what it read.
+    // Moses writes "don 't" or "don ' t" where treebanks have "do n't". Returns the end of what it read.
     int mend_clitic(int from, int to) {
-        if (code(to) != U' ' || code(to + 1) != U'\'' || !is(to + 2, kLetter) || in_word(to + 3)) return to;
-        const std::string clitic = std::string(lower(to - 1, to)).append(lower(to + 1, to + 3));
+        if (code(to) != U' ' || code(to + 1) != U'\'') return to;
+        const int last = to + 2 + (code(to + 2) == U' ');
+        if (!is(last, kLetter) || in_word(last + 1)) return to;
+        const std::string clitic = std::string(lower(to - 1, to)).append("'").append(lower(last, last + 1));
         const int row = rules_.endings_.find(clitic);
         if (row < 0 || rules_.endings_.value(row) != clitic) return to;
         emit(from, to - 1);
-        batch_.text.append(text_.substr(letters_[to - 1].byte, letters_[to].byte - letters_[to - 1].byte));
-        emit(to + 1, to + 3);
-        return to + 3;
+        batch_.text.append(written(to - 1, to)).push_back('\'');
+        return emit(last, last + 1), last + 1;
     }
 
     int clitic_length(int from, int to) const {
@@ -200,6 +213,9 @@ class Tokenizer::Scan {
             const int end = at + length(word);
             if (end <= to && lower(at, end) == word) {
                 emit(at, end);
+            } else if (const auto first = lower(from, from + 1); at == from && word.substr(0, first.size()) == first) {
+                batch_.text.append(written(from, from + 1));
+                batch_.add_word(word.substr(first.size()));
             } else if (!word.empty()) {
                 batch_.add_word(word);
             }

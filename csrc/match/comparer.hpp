@@ -44,7 +44,7 @@ struct Plan {
             by_type[quantity.count] |= quantity.slot != Quantity::kAllTypes;
     }
 
-    bool needs_matches() const { return !f_scores.empty() || !ratios.empty() || similarity.needs_best_pair(); }
+    bool needs_matches() const { return !f_scores.empty() || !ratios.empty(); }
 
     Partial partial;
     const SymbolTable* symbols;
@@ -119,8 +119,6 @@ private:
         Senses senses;
         Triples triples;
         Similarity::Profile profile;
-
-        Similarity::Side side() const { return {*input.segment, input.encoding, profile}; }
     };
 
     void prepare_matching(Input input, Prepared& prepared, bool with_triples) {
@@ -134,7 +132,7 @@ private:
         if (input.segment == prepared.input.segment && input.encoding == prepared.input.encoding) return;
         prepare_matching(input, prepared, plan_.needs_matches());
         if (!plan_.similarity.empty())
-            plan_.similarity.prepare(*input.segment, input.encoding, prepared.profile, scratch_);
+            plan_.similarity.prepare(*input.segment, input.encoding, *plan_.symbols, prepared.profile);
     }
 
     void prepare_pair(Input hypothesis, Input reference) {
@@ -181,7 +179,7 @@ private:
         for (const Plan::Ratio& ratio : plan_.ratios)
             row[ratio.position] = double(value(ratio.numerator)) / std::max<int64_t>(value(ratio.denominator), 1);
         if (!plan_.similarity.empty())
-            plan_.similarity.compare(hypothesis.side(), reference.side(), lemmas, best, scratch_, row);
+            plan_.similarity.compare(hypothesis.profile, reference.profile, lemmas, plan_.isa, scratch_, row);
     }
 
     const Plan& plan_;

@@ -28,6 +28,7 @@ from labdep_fast.syntax.segmenter import SEGMENTERS
 )
 @click.option("--text", cls=ListOption, type=INPUT_FILE, help="Plain text for the teacher to label.")
 @click.option("--embeddings", multiple=True, help="A further Hugging Face encoder whose word embeddings to start from.")
+@click.option("--judgements", cls=ListOption, type=INPUT_FILE, help="Human judgements to tune the token vectors on.")
 @click.option("--subtypes", help="Keep only these relation subtypes, as in nsubj:pass,acl:relcl.  [default: all]")
 @click.option("--segmenter", type=click.Choice(SEGMENTERS), help="Splits words in a script without spaces.")
 @click.option("--pieces", type=click.IntRange(500, 200_000), default=20_000, show_default=True, help="Vocabulary size.")
@@ -46,6 +47,8 @@ def command(
         raise InputError(f"cannot write {output}: its folder is missing or read-only")
     import torch
 
+    from labdep_fast.learning.preferences import preference_groups
+    from labdep_fast.learning.reading import read_judgements
     from labdep_fast.syntax.builtin import BuiltinParser
     from labdep_fast.syntax.evaluation import evaluate_parser
     from labdep_fast.syntax.loading import target_language
@@ -56,7 +59,8 @@ def command(
         logging.getLogger("labdep_fast").setLevel(logging.INFO)
     torch.set_num_threads(jobs or available_cores())
     kept = None if subtypes is None else frozenset(subtypes.split(","))
-    recipe = Recipe(lang=target_language(lang), subtypes=kept, **options)
+    groups = [group for path in options.pop("judgements") for group in preference_groups(read_judgements(path))]
+    recipe = Recipe(lang=target_language(lang), subtypes=kept, preferences=groups, **options)
     with nullcontext(work) if work else TemporaryDirectory() as folder:
         train_parser(recipe, Path(folder)).save(output)
     for treebank in recipe.dev:

@@ -11,15 +11,27 @@ __all__ = ["GROUPS", "PAPER_SETS", "PARTIAL_RULES", "column_group", "column_name
 
 PAPER_SETS = tuple(f"{sides}-{norms}" for sides in ("P", "R", "PR") for norms in ("H", "V", "HV"))
 
+
+def _both_ways(*stems: str) -> tuple[str, ...]:
+    return tuple(stem + side for stem in stems for side in ("precision", "recall"))
+
+
 # Sets whose columns do not depend on the types in the data. csrc/similarity.hpp computes those named `group:name`.
 GROUPS: dict[str, tuple[str, ...]] = {
     "F": ("F",),
     "P": ("P",),
     "R": ("R",),
+    "expected": _both_ways("expected:"),
+    "soft": _both_ways("soft:", "soft:squared-", "soft:mutual-"),
+    "softdep": _both_ways("softdep:arc-", "softdep:triple-", "softdep:role-"),
+    "chars": _both_ways("chars:"),
+    "words": _both_ways("words:content-", "words:function-"),
+    "facts": (*_both_ways("facts:number-", "facts:name-"), "facts:negation"),
+    "confidence": ("confidence:parse",),
     "length": ("length:short", "length:long"),
 }
 # The groups that read token vectors.
-ENCODER_GROUPS: frozenset[str] = frozenset()
+ENCODER_GROUPS: frozenset[str] = frozenset({"soft", "softdep"})
 
 
 def triple_types(segments: Iterable[ParsedSegment]) -> list[str]:

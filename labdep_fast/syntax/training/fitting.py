@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,8 +41,8 @@ class Learner(nn.Module):
         self.inputs = inputs
         self.network = network
 
-    def forward(self, source: Source, rows: Tensor, real: Tensor, pad_to: int) -> dict[str, Tensor]:
-        embedded, static = self.inputs(source, rows)
+    def forward(self, source: Source, rows: Tensor, real: Tensor, pad_to: int, together: int = 1) -> dict[str, Tensor]:
+        embedded, static = self.inputs(source, rows, together)
         parts = self.network.parts(self.network.encode(embedded, real, pad_to))
         if static is not None:
             parts["vector"] = parts["vector"] + static
@@ -103,6 +104,7 @@ def fit(
     schedule: Schedule,
     checkpoint: Path,
     dev: tuple[Source, Corpus] | None,
+    further_loss: Callable[[Learner], Tensor] | None = None,
 ) -> None:
     """Train on passes over the sentences that `epoch` lists, going on from `checkpoint` if it exists."""
     starts, lengths = (values[epoch] for values in extents(corpus.sentences))
@@ -129,6 +131,8 @@ def fit(
             optimizer.param_groups[0]["lr"] = peak * min(step / min(100, steps / 10), 1.0, 1.25 * (1 - step / steps))
         batch = batches[step - 1]
         loss = learner.loss(source, corpus, *padded_rows(starts[batch], lengths[batch]), schedule.batch_words)
+        if further_loss:
+            loss = loss + further_loss(learner)
         learner.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(dense, 1.0, foreach=True)

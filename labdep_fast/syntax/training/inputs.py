@@ -71,10 +71,12 @@ class Embeddings(nn.Module):
         with torch.autocast("cpu", enabled=training_dtype() == torch.bfloat16):
             return rows + (self.direct(priors) + self.indirect(priors))[: len(pieces)]
 
-    def forward(self, words: WordTypes, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, words: WordTypes, rows: Tensor, together: int = 1) -> tuple[Tensor, Tensor]:
+        """Runs of `together` sentences are lower-cased all or none."""
         types = words.types[rows]
         if self.training:
-            types = torch.where(torch.rand(len(rows), 1) < _LOWER_CASED_SHARE, words.lowered[types], types)
+            lowered = torch.rand(len(rows) // together, 1).repeat_interleave(together, 0) < _LOWER_CASED_SHARE
+            types = torch.where(lowered, words.lowered[types], types)
         types, type_slots = types.unique(return_inverse=True)
         pieces = words.pieces[types]
         used, piece_slots = pieces.clamp(min=0).unique(return_inverse=True)
@@ -100,7 +102,7 @@ class StateInputs(nn.Module):
         self.dropout = Dropout(0.25)
         self.project = nn.Linear(sample.shape[1], width)
 
-    def forward(self, states: Tensor, rows: Tensor) -> tuple[Tensor, None]:
+    def forward(self, states: Tensor, rows: Tensor, together: int = 1) -> tuple[Tensor, None]:
         chosen = states[nn.functional.pad(rows.view(-1), (0, -rows.numel() % 256))].to(training_dtype())
         with torch.autocast("cpu", enabled=training_dtype() == torch.bfloat16):
             projected = self.project(self.dropout((chosen - self.mean) * self.scale))

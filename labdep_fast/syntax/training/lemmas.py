@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from labdep_fast.syntax.training.spelling import table
 from labdep_fast.syntax.training.treebank import Tree
@@ -30,7 +31,7 @@ def lemma_tables(trees: Sequence[Tree], tag_classes: Mapping[tuple[str, str], in
         lower = word.lower()
         if word != lower:
             keeps_case[tag_class] += -1 if lemma.islower() else 1
-        stem = len(commonprefix([lower, lemma.lower()]))
+        stem = sum(1 for _ in takewhile(bool, map(eq, lower, lemma.lower())))
         for start in range(max(0, len(lower) - _LONGEST_ENDING), stem + 1):
             votes[tag_class, lower[start:]][f"{len(lower) - stem}{lemma.lower()[stem:]}"] += 1
 

@@ -23,6 +23,7 @@ OUTPUTS = {
     "distance": 16,
     "as_dependent": 64,
     "as_head": 64,
+    "costs": 2,  # of leaving the word unmatched in a hypothesis, and in a reference
     "vector": 128,
 }
 VECTOR_WIDTH = OUTPUTS["vector"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,13 +23,14 @@ from labdep_fast.syntax.training.fitting import Learner, Schedule, fit
 from labdep_fast.syntax.training.inputs import Embeddings, WordTypes
 from labdep_fast.syntax.training.lemmas import lemma_tables
 from labdep_fast.syntax.training.network import Network, Shape
+from labdep_fast.syntax.training.preferences import Group, PreferenceLoss
 from labdep_fast.syntax.training.spelling import character_table, token_tables
 from labdep_fast.syntax.training.treebank import Tree, read_trees
 from labdep_fast.syntax.training.vocabulary import choose_pieces, priors
 
 log = logging.getLogger(__name__)
 
-SHAPE = Shape(width=160, hidden=160, dilations=(1, 2, 1, 4, 2, 8, 4, 1))
+SHAPE = Shape(width=128, hidden=128, dilations=(1, 2, 4, 1, 8, 2, 4, 1))
 _GOLD_REPEATS = 3  # a treebank's sentences against the teacher's, in each epoch
 
 
@@ -43,6 +44,7 @@ class Recipe:
     teacher: str | None = None
     text: Sequence[FilePath] = ()
     embeddings: Sequence[str] = ()
+    preferences: Sequence[Group] = ()
     subtypes: frozenset[str] | None = None
     segmenter: str | None = None
     pieces: int = 20_000
@@ -52,8 +54,8 @@ class Recipe:
 
 def train_parser(recipe: Recipe, work: Path) -> ParserFile:
     """`work` keeps checkpoints and the teacher's states, so that the same call goes on where it stopped."""
-    if recipe.text and not recipe.teacher:
-        raise InputError("--text needs a --teacher to label it")
+    if (recipe.text or recipe.preferences) and not recipe.teacher:
+        raise InputError("--text and --judgements need a --teacher")
     work.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(recipe.seed)
     trees = read_trees(recipe.treebanks, recipe.subtypes)
@@ -61,7 +63,8 @@ def train_parser(recipe: Recipe, work: Path) -> ParserFile:
     gold = Corpus.of(trees, inventory)
     dev = Corpus.of(read_trees(recipe.dev, recipe.subtypes), inventory) if recipe.dev else None
     parser = _tables(recipe, trees, inventory)
-    unlabelled = _sentences(recipe, parser)
+    split = _splitter(recipe, parser)
+    unlabelled = [words for path in recipe.text for line in read_lines(path) for words in split(line)]
 
     corpus = _taught(recipe.teacher, gold, dev, unlabelled, inventory, work) if recipe.teacher else gold
     pieces, piece_priors = _vocabulary(recipe, corpus.sentences, work)
@@ -82,11 +85,15 @@ def train_parser(recipe: Recipe, work: Path) -> ParserFile:
     batch_words = 4096 if epoch_words > 1_000_000 else 2048 if epoch_words > 50_000 else 512
     schedule = Schedule(int(recipe.epochs * epoch_words), batch_words, 4e-3, weight_decay, recipe.seed)
     log.info("training on %d words an epoch, with %d pieces", epoch_words, len(pieces))
-    checkpoint = (
-        work / f"parser-{_key(corpus.sentences, trees, pieces, recipe.teacher, recipe.embeddings, schedule)}.pt"
-    )
+    key = _key(corpus.sentences, trees, pieces, recipe.teacher, recipe.embeddings, schedule)
     held_out = (WordTypes.of(dev.sentences, lexicon), dev) if dev else None
-    fit(learner, words, corpus, epoch, schedule, checkpoint, held_out)
+    fit(learner, words, corpus, epoch, schedule, work / f"parser-{key}.pt", held_out)
+
+    if recipe.preferences:
+        log.info("learning from the judgements of %d references", len(recipe.preferences))
+        loss = PreferenceLoss(recipe.preferences, split, lexicon, recipe.seed)
+        key = _key(key, [(*texts, weights.tolist()) for *texts, weights in recipe.preferences])
+        fit(learner, words, corpus, epoch, loss.schedule, work / f"tuned-{key}.pt", held_out, loss)
 
     parser.tables["network.onnx"], arrays = export(learner, words, corpus.sentences)
     parser.arrays |= arrays
@@ -113,11 +120,10 @@ def _tables(recipe: Recipe, trees: Sequence[Tree], inventory: Inventory) -> Pars
     return ParserFile(settings, tables, {"characters": character_table()})
 
 
-def _sentences(recipe: Recipe, parser: ParserFile) -> list[list[str]]:
+def _splitter(recipe: Recipe, parser: ParserFile) -> Callable[[str], list[list[str]]]:
     lexicon = parser.lexicon()
     segment = load_segmenter(recipe.segmenter) if recipe.segmenter else str
-    lines = (segment(clean(line)) for path in recipe.text for line in read_lines(path))
-    return [words for line in lines for words in lexicon.sentences(line)]
+    return lambda text: lexicon.sentences(segment(clean(text)))
 
 
 def _taught(

@@ -105,6 +105,6 @@ def _clitic_endings(usual: dict[str, tuple[str, ...]], words: Counter[str]) -> d
                 votes[token[-length:]][clitic] += 1
     for ending, counts in votes.items():
         clitic, count = counts.most_common(1)[0]
-        if 0 < len(clitic) < len(ending) and count >= 4 and count >= 0.85 * counts.total():
+        if 0 < len(clitic) < len(ending) - 1 and count >= 4 and count >= 0.85 * counts.total():
             endings[ending] = clitic
     return endings

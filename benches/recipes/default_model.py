@@ -1,0 +1,137 @@
+"""Rebuild bundled default models, as is needed whenever a parser changes: default_model.py DATA [NAME...]
+
+A name is a language, or "neutral" for the model that serves any parser.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import labdep_fast
+from labdep_fast import Metric
+from labdep_fast.learning.functions import LinearFunction
+from labdep_fast.learning.judgements import Floats, Judgements, Pairs
+from labdep_fast.learning.link import Link
+from labdep_fast.learning.model import Model
+from labdep_fast.learning.preferences import weighted_pairs
+from labdep_fast.learning.reading import read_judgements
+from labdep_fast.learning.svm import Svm
+from labdep_fast.matching.columns import column_names
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+import damage
+
+FEATURES = "P,R,soft,softdep,chars,facts,confidence,length"
+NEUTRAL_FEATURES = "P,R,expected,chars,words,facts,length"
+# Each set's share of the loss. Sets with one output a sentence compare across sentences, which evens out the scale.
+SHARES = {"wmt10-rr": 0.3, "wmt12-rr": 1.0, "wmt13-rr": 0.5, "wmt21-mqm": 0.4, "ted21-mqm": 0.3, "wmt22-da": 0.7}
+ACROSS_SENTENCES = {"wmt15-da": 0.6, "wmt16-da": 0.6}
+DAMAGE_SHARE = 0.012  # for each kind
+ITEMS_PER_FILE = 5000
+PAIRS_PER_FILE = 10_000
+C = 1500.0
+
+
+@dataclass
+class Examples:
+    name: str
+    features: Floats
+    pairs: Pairs
+    share: float
+
+
+def training_files(data: Path, name: str, lang: str) -> Iterator[Judgements]:
+    for path in sorted(data.glob(f"judgements/train/{name}/*-{lang}.tsv.gz")):
+        judged = read_judgements(path)
+        if lang != "en" and name == "wmt12-rr":
+            judged = judged.select(np.array(judged.segments, int) % 5 != 0)  # the rest is these languages' test set
+        yield judged.sample(ITEMS_PER_FILE)
+
+
+def _pairs(judged: Judgements, across_sentences: bool) -> Pairs:
+    rng = np.random.default_rng(1)
+    if across_sentences:
+        first, second = rng.integers(len(judged), size=(2, PAIRS_PER_FILE))
+        gaps = np.minimum(judged.human[first] - judged.human[second], 1)
+        return Pairs(judged.item[first[gaps > 0.25]], judged.item[second[gaps > 0.25]], gaps[gaps > 0.25])
+    pairs = weighted_pairs(judged)
+    kept = rng.permutation(len(pairs))[:PAIRS_PER_FILE]
+    return Pairs(pairs.better[kept], pairs.worse[kept], pairs.counts[kept])
+
+
+def judged_examples(data: Path, metric: Metric, features: str) -> Iterator[Examples]:
+    for name, share in (SHARES | ACROSS_SENTENCES).items():
+        files = list(training_files(data, name, metric.lang))
+        for judged in files:
+            matrix, _ = metric.features(judged.hypotheses, [judged.references], features)
+            yield Examples(name, matrix, _pairs(judged, name in ACROSS_SENTENCES), share / len(files))
+
+
+def damage_examples(data: Path, metric: Metric, features: str) -> Iterator[Examples]:
+    # Not the sets whose edits the encoder has seen.
+    files = [judged for name in ("wmt12-rr", "wmt16-da", "wmt21-mqm") for judged in training_files(data, name, "en")]
+    for name, winners, losers, references in damage.trials(damage.good_cases(files, metric, 500), 500):
+        matrix, _ = metric.features(winners + losers, [2 * references], features)
+        rows = np.arange(len(winners))
+        yield Examples(name, matrix, Pairs(rows, rows + len(rows), np.ones(len(rows))), DAMAGE_SHARE)
+
+
+def gather(data: Path, metric: Metric, features: str) -> tuple[list[Examples], list[Examples]]:
+    """Human judgements, and damaged outputs. The edits are English, and their features serve every language."""
+    english = metric if metric.lang == "en" else Metric("lfg-f")
+    return list(judged_examples(data, metric, features)), list(damage_examples(data, english, features))
+
+
+def fit_weights(examples: Sequence[Examples], used: Sequence[bool] | None = None) -> Floats:
+    """A ranking SVM with no negative weight, so that making a similarity worse never raises the score."""
+    starts = np.cumsum([0, *(len(part.features) for part in examples)])
+    function = Svm(nonnegative=True).fit_ranking(
+        np.concatenate([part.features for part in examples]) * (1 if used is None else np.array(used)),
+        np.concatenate([part.pairs.better + start for part, start in zip(examples, starts, strict=False)]),
+        np.concatenate([part.pairs.worse + start for part, start in zip(examples, starts, strict=False)]),
+        C,
+        np.concatenate([part.pairs.counts / part.pairs.counts.sum() * part.share for part in examples]),
+    )
+    return function.weights
+
+
+def build(data: Path, name: str) -> Model:
+    neutral = name == "neutral"
+    metric = Metric("lfg-f", lang="en" if neutral else name, synonyms=not neutral, progress=True)
+    features = NEUTRAL_FEATURES if neutral else FEATURES
+    judged, damaged = gather(data, metric, features)
+    weights = fit_weights(judged + damaged)
+    kept = weights > 1e-3 * weights.sum()  # the rest would cost time and change nothing
+    function = LinearFunction(weights[kept])
+    outputs = function(np.concatenate([part.features[:, kept] for part in judged]))
+    return Model(
+        name,
+        np.array(column_names(features, []))[kept].tolist(),
+        function,
+        Link.spanning(outputs, best=float(function(np.ones((1, kept.sum())))[0])),
+        synonyms=not neutral,
+        parser_identity=None if neutral else metric.parser.identity,
+        training={"task": "rank", "sets": sorted({part.name for part in judged}), "C": C, "nonnegative": True},
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("names", nargs="*", default=["en", "de", "es", "fr", "neutral"])
+    args = parser.parse_args()
+    for name in args.names:
+        model = build(args.data, name)
+        file = "neutral.model" if name == "neutral" else f"default.{name}.model"
+        model.save(Path(labdep_fast.__file__).parent / "data" / file)
+        print(file, dict(zip(model.columns, model.function.weights.round(2).tolist(), strict=True)))
+
+
+if __name__ == "__main__":
+    main()
