@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from labdep_fast.errors import InputError
-from labdep_fast.parallel import available_cores, map_in_threads
+from labdep_fast.parallel import available_cores
 from labdep_fast.tuning._kernels import best_rows, line_search, weigh_columns
 from labdep_fast.tuning.candidates import Candidates, Features, Optimum, check_count
 
@@ -62,10 +64,7 @@ def tune_mert(
 
     randoms = np.random.default_rng(seed).spawn(restarts + 1)
     points = [start.weights[free] * units] + [random.standard_normal(len(units)) for random in randoms[1:]]
-    climbs = [_Climb(point, random) for point, random in zip(points, randoms, strict=True)]
-    for _ in range(_MAX_SWEEPS):
-        # A sweep at a time, so that Ctrl-C never waits for a whole climb.
-        list(map_in_threads(surface.sweep, [climb for climb in climbs if climb.rising], jobs))
+    climbs = surface.climb_all(points, randoms, jobs)
 
     weights = start.weights.copy()
     found = max(climbs, key=lambda climb: climb.score).point / units
@@ -79,12 +78,9 @@ def check_width(features: int) -> None:
         raise InputError(f"MERT takes at most {MAX_FEATURES} features, not {features:,}; use MIRA (--method mira)")
 
 
-@dataclass
-class _Climb:
+class _Position(NamedTuple):
     point: NDArray[np.float64]
-    random: np.random.Generator
-    score: float = -np.inf
-    rising: bool = True
+    score: float
 
 
 class _Surface:
@@ -95,23 +91,47 @@ class _Surface:
     ) -> None:
         self._offsets, self._columns, self._gains, self._directions = offsets, columns, gains, directions
         self._least_gain = _TOLERANCE * float(_mean_range(gains, offsets))
+        self._abandoned = threading.Event()
 
-    def sweep(self, climb: _Climb) -> None:
-        """Move the climb to the best point along each direction in turn."""
-        point = _unit_sum(climb.point)
+    def climb_all(
+        self, points: list[NDArray[np.float64]], randoms: list[np.random.Generator], jobs: int
+    ) -> list[_Position]:
+        if jobs == 1:
+            return list(map(self._climb, points, randoms))
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                return list(pool.map(self._climb, points, randoms))
+            finally:
+                self._abandoned.set()  # after Ctrl-C, the pool then waits for a line search and not for a climb
+
+    def _climb(self, point: NDArray[np.float64], random: np.random.Generator) -> _Position:
+        point = _unit_sum(point)
         values = self._values(point)
-        score = first_score = self._score(values)
-        for direction, slopes in self._lines(climb.random):
+        best = _Position(point, self._score(values))
+        for _ in range(_MAX_SWEEPS):
+            point = self._sweep(best, values, random)
+            # The sweep's running values gather rounding errors, so the new point is judged afresh.
+            values = self._values(point)
+            score = self._score(values)
+            gain = score - best.score
+            if gain > 0:
+                best = _Position(point, score)
+            if gain <= self._least_gain:
+                break
+        return best
+
+    def _sweep(self, start: _Position, values: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.float64]:
+        """Move to the best point along each direction in turn."""
+        point, score = start
+        for direction, slopes in self._lines(random):
+            if self._abandoned.is_set():
+                raise CancelledError
             step, promised = line_search(self._offsets, values, slopes, self._gains)
             if promised > score + self._least_gain * 1e-6:
                 moved = point + step * direction
                 size = np.abs(moved).sum() or 1.0
                 point, values, score = moved / size, (values + step * slopes) / size, promised
-        # The running values have gathered rounding errors, so the new point is judged afresh.
-        score = self._score(self._values(point))
-        if score > first_score:
-            climb.point = point
-        climb.score, climb.rising = max(score, first_score), score - first_score > self._least_gain
+        return point
 
     def _lines(self, random: np.random.Generator) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
         """Each direction of a sweep, with every hypothesis's slope along it."""
