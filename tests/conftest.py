@@ -18,6 +18,21 @@ def examples():
 
 
 @pytest.fixture(scope="session")
+def corpus(examples):
+    """(hypotheses, references): 600 distinct rows made of the example sentences, which is several chunks."""
+    references, *systems = (
+        (examples / name).read_text().splitlines() for name in ("reference.txt", "system-a.txt", "system-b.txt")
+    )
+    pairs = [pair for system in systems for pair in zip(system, references, strict=True)]
+    rows = [
+        (f"On day {day}, {hypothesis}", f"On day {day // 2}, {reference}")
+        for day in range(25)
+        for hypothesis, reference in pairs
+    ]
+    return [hypothesis for hypothesis, _ in rows], [reference for _, reference in rows]
+
+
+@pytest.fixture(scope="session")
 def labdep():
     """Run the command line in this process, check its exit status, and return `.stdout` and `.stderr`."""
 

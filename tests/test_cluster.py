@@ -1,0 +1,73 @@
+"""A real Dask cluster of two worker processes, on this machine alone."""
+
+import os
+import signal
+import socket
+
+import pytest
+from distributed import Client, LocalCluster
+
+from labdep_fast import LabdepError, Metric, cluster
+from labdep_fast.syntax import source
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": None}
+    settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def many_small_tasks(monkeypatch):
+    monkeypatch.setattr(source, "_CHUNK_ITEMS", 10)
+    monkeypatch.setattr(cluster, "_CHUNKS_PER_TASK", 2)
+
+
+def metrics_loaded():
+    from labdep_fast.metric import _restored
+
+    return len(_restored)
+
+
+def test_the_command_gives_the_local_result(labdep, client, corpus, tmp_path):
+    (tmp_path / "reference").write_text("\n".join(corpus[1]))
+    arguments, stdin = ("score", tmp_path / "reference", "-sl", "-w", 17), "\n".join(corpus[0])
+    remote = labdep(*arguments, "--scheduler", client.scheduler.address, stdin=stdin)
+    assert remote.stdout == labdep(*arguments, stdin=stdin).stdout
+    assert max(client.run(metrics_loaded).values()) == 1
+
+
+def test_features_of_parsed_input_equal_the_local_ones(client, corpus):
+    local = Metric()
+    arguments = local.parse(corpus[0][:30]), [corpus[1][:30]]
+    assert Metric(scheduler=client).features(*arguments).matrix.tolist() == local.features(*arguments).matrix.tolist()
+
+
+def test_a_killed_worker_loses_nothing(client, corpus, monkeypatch):
+    victim = min(client.run(os.getpid).values())
+    chunked = source.chunked
+
+    def kill_midway(*args, **limits):
+        for number, chunk in enumerate(chunked(*args, **limits)):
+            if number == 30:
+                os.kill(victim, signal.SIGKILL)
+            yield chunk
+
+    expected = Metric().segment_scores(corpus[0], [corpus[1]])
+    monkeypatch.setattr(source, "chunked", kill_midway)
+    assert Metric(scheduler=client).segment_scores(corpus[0], [corpus[1]]).tolist() == expected.tolist()
+    assert victim not in client.run(os.getpid).values()
+
+
+def test_an_absent_scheduler_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        metric = Metric(scheduler=f"tcp://127.0.0.1:{unanswered.getsockname()[1]}")
+        with pytest.raises(LabdepError, match="cannot reach a Dask scheduler"):
+            metric.corpus_score(["a"], [["b"]])
