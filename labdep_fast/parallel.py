@@ -46,7 +46,7 @@ def chunked(items: Iterable[Item], size: Callable[[Item], int], *, most: int, bu
 def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
     """Like `map`, reading only a few items ahead. One job, or one item, runs on the caller's thread.
 
-    An error or Ctrl-C waits for the calls that are running, so each should take a fraction of a second.
+    The threads are joined, except after Ctrl-C: then each finishes the call that it is in, unwaited for.
     """
     items = iter(items)
     first = list(islice(items, 2)) if jobs > 1 else []
@@ -55,8 +55,15 @@ def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item], jo
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(jobs, thread_name_prefix="labdep") as pool:
+    pool = ThreadPoolExecutor(jobs, thread_name_prefix="labdep")
+    interrupted = False
+    try:
         yield from results_in_order((pool.submit(function, item) for item in chain(first, items)), lambda: 3 * jobs)
+    except KeyboardInterrupt:
+        interrupted = True
+        raise
+    finally:
+        pool.shutdown(wait=not interrupted, cancel_futures=True)
 
 
 def results_in_order(futures: Iterable[Any], ahead: Callable[[], int]) -> Iterator[Any]:

@@ -51,6 +51,25 @@ def test_an_error_gets_through_and_leaves_no_thread():
     assert set(threading.enumerate()) <= before
 
 
+def test_ctrl_c_does_not_wait_for_running_calls():
+    started, released, finished = threading.Event(), threading.Event(), []
+
+    def work(item):
+        started.set()
+        released.wait(60)
+        finished.append(item)
+
+    def interrupted():
+        yield from range(3)
+        started.wait(60)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(map_in_threads(work, interrupted(), 2))
+    assert not finished
+    released.set()
+
+
 @pytest.mark.parametrize(("terminal", "delay", "shown"), [(True, 0, True), (True, 60, False), (False, 0, False)])
 def test_the_bar_shows_only_for_long_work_on_a_terminal(capsys, monkeypatch, terminal, delay, shown):
     monkeypatch.setattr(progress, "_DELAY_SECONDS", delay)
