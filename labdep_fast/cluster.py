@@ -22,7 +22,7 @@ def map_on_cluster(
     """Yield `work(metric, chunk)` for each chunk, in order. `scheduler` is an address or a `distributed.Client`.
 
     A task carries its own text, so the scheduler can run it again when a worker dies. It travels as bytes, so
-    that the scheduler needs neither this package nor the memory for a parser.
+    that only workers load the metric.
     """
     try:
         import distributed
