@@ -41,8 +41,11 @@ class Learner(nn.Module):
         self.inputs = inputs
         self.network = network
 
-    def forward(self, source: Source, rows: Tensor, real: Tensor, pad_to: int, together: int = 1) -> dict[str, Tensor]:
-        embedded, static = self.inputs(source, rows, together)
+    def forward(self, source: Source, rows: Tensor, real: Tensor, pad_to: int) -> dict[str, Tensor]:
+        embedded, static = self.inputs(source, rows)
+        return self.encode(embedded, static, real, pad_to)
+
+    def encode(self, embedded: Tensor, static: Tensor | None, real: Tensor, pad_to: int) -> dict[str, Tensor]:
         parts = self.network.parts(self.network.encode(embedded, real, pad_to))
         if static is not None:
             parts["vector"] = parts["vector"] + static

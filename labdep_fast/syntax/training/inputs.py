@@ -102,7 +102,7 @@ class StateInputs(nn.Module):
         self.dropout = Dropout(0.25)
         self.project = nn.Linear(sample.shape[1], width)
 
-    def forward(self, states: Tensor, rows: Tensor, together: int = 1) -> tuple[Tensor, None]:
+    def forward(self, states: Tensor, rows: Tensor) -> tuple[Tensor, None]:
         chosen = states[nn.functional.pad(rows.view(-1), (0, -rows.numel() % 256))].to(training_dtype())
         with torch.autocast("cpu", enabled=training_dtype() == torch.bfloat16):
             projected = self.project(self.dropout((chosen - self.mean) * self.scale))

@@ -27,8 +27,7 @@ Group = tuple[str, list[str], NDArray[np.float64]]
 _HYPOTHESES = 5  # of one reference in a batch
 _LONGEST = 100
 _BATCH_WORDS = 4096
-_PASSES = 2
-_WEIGHT = 3.0  # against the losses for parsing and for the teacher's vectors
+_WEIGHT = 2.0  # against the losses for parsing and for the teacher's vectors
 _SHARPNESS = 8.0  # of the logistic loss, for costs that start at about 1
 
 
@@ -65,9 +64,9 @@ class PreferenceLoss:
         self._longest = np.array([self._lengths[[first, *rest]].max() for first, rest, _ in self._groups])
         self._rng = np.random.default_rng(seed)
         self._waiting = self._batches()
-        # Each step also takes a half-size batch of the parser's own data, so that it does not forget how to parse.
-        words = _PASSES * len(self._waiting) * _BATCH_WORDS // 2
-        self.schedule = Schedule(words, _BATCH_WORDS // 2, rate=1.5e-3, weight_decay=0.02, seed=seed + 1)
+        # One pass: more only overfit. Each step also takes a half-size batch of the parser's own data.
+        words = len(self._waiting) * _BATCH_WORDS // 2
+        self.schedule = Schedule(words, _BATCH_WORDS // 2, rate=1e-3, weight_decay=0.02, seed=seed + 1)
 
     def _batches(self) -> list[NDArray[np.int64]]:
         return length_batches(self._longest * (1 + _HYPOTHESES), _BATCH_WORDS, self._rng)
@@ -76,7 +75,10 @@ class PreferenceLoss:
         self._waiting = self._waiting or self._batches()
         segments, weights = map(np.array, zip(*map(self._sample, self._waiting.pop()), strict=True))
         rows, real = padded_rows(self._starts[segments.ravel()], self._lengths[segments.ravel()])
-        parts = learner(self._words, rows, real, _BATCH_WORDS, together=1 + _HYPOTHESES) | {"real": real}
+        # Judgements cover few topics, and embeddings that could move would learn those by heart.
+        with torch.no_grad():
+            embedded = learner.inputs(self._words, rows, together=1 + _HYPOTHESES)
+        parts = learner.encode(*embedded, real, _BATCH_WORDS) | {"real": real}
         grouped = {name: parts[name].unflatten(0, segments.shape) for name in ("vector", "costs", "real")}
         costs = mismatch_costs(
             *({name: part[:, at] for name, part in grouped.items()} for at in (np.s_[1:], np.s_[:1]))
