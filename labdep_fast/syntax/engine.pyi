@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from labdep_fast.syntax.lexicon import Lexicon
 from labdep_fast.syntax.segment import ParsedSegment
 
+def token_vectors(segment: ParsedSegment) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+
 class Engine:
     def __init__(
         self,

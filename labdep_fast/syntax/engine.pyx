@@ -25,6 +25,7 @@ cdef extern from "scoring.hpp" namespace "labdep" nogil:
     const int kLabelWidth
     const int kMaxLabels
     const int kMaxSentenceWords
+    const int kWordScalars
 
     cdef cppclass TagClass:
         string name
@@ -59,6 +60,15 @@ cdef extern from "scoring.hpp" namespace "labdep" nogil:
 
 # For one call to the encoder: enough to hide the cost of the call, few enough to stay in the processor's cache.
 cdef size_t BATCH_WORDS = 768
+
+
+def token_vectors(ParsedSegment segment not None):
+    """Each word's vector, of length 1, and its costs of going unmatched in a hypothesis and in a reference."""
+    if segment.encoding.get() == NULL:
+        raise InputError("this segment has no token vectors: pass it through a built-in parser's `encode`")
+    scalars = np.array(segment.encoding.get().scalars, np.float32).reshape(-1, kWordScalars)
+    vectors = np.array(segment.encoding.get().vectors, np.float32).reshape(-1, kVectorWidth)
+    return vectors * scalars[:, :1], scalars[:, 1:]
 
 
 cdef class _Work:
