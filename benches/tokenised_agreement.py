@@ -49,8 +49,11 @@ if __name__ == "__main__":
     tokenise = functools.cache(lambda text: moses.tokenize(text, return_str=True).lower())
     print(metric.signature)
     print("| Into English | Plain | Tokenised, lower case | Change (95% interval) |\n" + "|---" * 4 + "|")
+    means = []
     for name in SETS:
         paths = sorted((arguments.data / "judgements/train" / name).glob("*-en.tsv.gz"))
         files = [sample(path, arguments.sentences) for path in paths]
         scores = [both_ways(metric, judgements, tokenise) for judgements in files]
-        print_row(name, mean_over_files(estimate_agreement(files, scores, ["pairwise"])))
+        means.append(mean_over_files(estimate_agreement(files, scores, ["pairwise"])))
+        print_row(name, means[-1])
+    print_row("Mean", mean_over_files(means))

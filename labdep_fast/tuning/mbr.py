@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labdep_fast.errors import InputError
-from labdep_fast.parallel import chunked
+from labdep_fast.parallel import chunked, map_in_threads
 from labdep_fast.tuning.subwords import join_subwords
 
 if TYPE_CHECKING:
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from labdep_fast.syntax.segment import ParsedSegment
 
 # Several sources are parsed together, because a few samples alone do not fill the parser's batches or the cores.
-_SAMPLES_PER_CHUNK = 2048
+_CHUNK = {"most": 1024, "budget": 250_000}  # sources, characters
+_FEW_SAMPLES = 64  # up to here `pairwise` uses one thread, so sources are shared out instead
 _PAIRS_PER_CALL = 1 << 20
 
 
@@ -37,15 +39,15 @@ class Choice:
 
 def select_mbr(metric: Metric, sources: Iterable[Sequence[str]]) -> Iterator[Choice]:
     """Yield a choice for each source's list of samples. A repeated sample is parsed once and counts each time."""
-    for chunk in chunked(_checked(sources), len, most=_SAMPLES_PER_CHUNK, budget=_SAMPLES_PER_CHUNK):
+    for chunk in chunked(_checked(sources), lambda samples: sum(map(len, samples)), **_CHUNK):
         distinct = list(dict.fromkeys(chain.from_iterable(chunk)))
         segments = metric.parse([join_subwords(text) for text in distinct], cache=False)
         parsed = dict(zip(distinct, segments, strict=True))
-        for samples in chunk:
-            yield _choose(metric, samples, parsed)
+        jobs = metric.jobs if max(map(len, chunk)) <= _FEW_SAMPLES else 1
+        yield from list(map_in_threads(partial(_choose, metric, parsed), chunk, jobs))
 
 
-def _choose(metric: Metric, samples: Sequence[str], parsed: dict[str, ParsedSegment]) -> Choice:
+def _choose(metric: Metric, parsed: dict[str, ParsedSegment], samples: Sequence[str]) -> Choice:
     counts = Counter(samples)
     segments = [parsed[text] for text in counts]
     shares = np.array(list(counts.values())) / len(samples)
