@@ -109,13 +109,14 @@ def build(data: Path, name: str) -> Model:
     weights = fit_weights(judged + damaged)
     kept = weights > 1e-3 * weights.sum()  # the rest would cost time and change nothing
     function = LinearFunction(weights[kept])
+    columns = np.array(column_names(features, []))[kept].tolist()
     outputs = function(np.concatenate([part.features[:, kept] for part in judged]))
     return Model(
         name,
-        np.array(column_names(features, []))[kept].tolist(),
+        columns,
         function,
         Link.spanning(outputs, best=float(function(np.ones((1, kept.sum())))[0])),
-        synonyms=not neutral,
+        synonyms=not neutral and not {"P", "R"}.isdisjoint(columns),
         parser_identity=None if neutral else metric.parser.identity,
         training={"task": "rank", "sets": sorted({part.name for part in judged}), "C": C, "nonnegative": True},
     )

@@ -75,9 +75,7 @@ class PreferenceLoss:
         self._waiting = self._waiting or self._batches()
         segments, weights = map(np.array, zip(*map(self._sample, self._waiting.pop()), strict=True))
         rows, real = padded_rows(self._starts[segments.ravel()], self._lengths[segments.ravel()])
-        # Judgements cover few topics, and embeddings that could move would learn those by heart.
-        with torch.no_grad():
-            embedded = learner.inputs(self._words, rows, together=1 + _HYPOTHESES)
+        embedded = learner.inputs(self._words, rows, together=1 + _HYPOTHESES)
         parts = learner.encode(*embedded, real, _BATCH_WORDS) | {"real": real}
         grouped = {name: parts[name].unflatten(0, segments.shape) for name in ("vector", "costs", "real")}
         costs = mismatch_costs(
