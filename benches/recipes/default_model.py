@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 import labdep_fast
 from labdep_fast import Metric
@@ -46,11 +47,16 @@ class Examples:
     share: float
 
 
+def kept_for_testing(judged: Judgements) -> NDArray[np.bool_]:
+    """The rows of wmt12-rr that test German, Spanish and French."""
+    return np.array(judged.segments, int) % 5 == 0
+
+
 def training_files(data: Path, name: str, lang: str) -> Iterator[Judgements]:
     for path in sorted(data.glob(f"judgements/train/{name}/*-{lang}.tsv.gz")):
         judged = read_judgements(path)
         if lang != "en" and name == "wmt12-rr":
-            judged = judged.select(np.array(judged.segments, int) % 5 != 0)  # the rest is these languages' test set
+            judged = judged.select(~kept_for_testing(judged))
         yield judged.sample(ITEMS_PER_FILE)
 
 
