@@ -5,10 +5,11 @@ import signal
 import socket
 
 import pytest
-from distributed import Client, LocalCluster
 
 from labdep_fast import LabdepError, Metric, cluster
 from labdep_fast.syntax import source
+
+distributed = pytest.importorskip("distributed")
 
 
 @pytest.fixture(scope="module")
@@ -16,8 +17,8 @@ def client():
     settings = {"host": "127.0.0.1", "dashboard_address": None}
     settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as local,
-        Client(local, set_as_default=False) as client,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **settings) as local,
+        distributed.Client(local, set_as_default=False) as client,
     ):
         yield client
 

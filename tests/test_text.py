@@ -24,6 +24,10 @@ def test_spellings_of_one_text(text):
     assert clean(text) == PLAIN
 
 
+def test_escapes_that_a_tokeniser_split():
+    assert clean("&amp; quot ; it &amp; # 39 ; s & amp ;  quot ; & lt ;") == '" it \' s " <'
+
+
 @pytest.mark.parametrize("text", ["AT&T; R&D &copy 2020 &nosuch;", "a@b.org", "می\u200cخواهم", "👩\u200d🔬", ""])
 def test_ordinary_text_stays(text):
     assert clean(text) == text

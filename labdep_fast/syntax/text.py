@@ -14,6 +14,8 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _CURLY_QUOTES = [(quote, "'") for quote in "‘’‚‛"] + [(quote, '"') for quote in "“”„‟"]
 # Text that has been through Moses twice holds `&amp;apos;`.
 _ESCAPE = re.compile(r"&(?:amp;|#38;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+# A tokeniser makes `& quot ;` of an escape that the text already held.
+_SPLIT_ESCAPE = re.compile(r"&(?:amp;)* +(?:amp +; +)*(quot|apos|amp|lt|gt|# +[0-9]{2,4}) +;")
 _OLD_MOSES_ESCAPES = {"bar": "|", "bra": "[", "ket": "]"}
 _SPLIT_HYPHEN = re.compile(" ?@-@ ?")
 
@@ -26,6 +28,7 @@ def clean(text: str) -> str:
     if not text.isprintable():
         text = _printable(text)
     if "&" in text:
+        text = _SPLIT_ESCAPE.sub(lambda match: f"&{match[1].replace(' ', '')};", text)
         text = _printable(_ESCAPE.sub(_unescape, text))
     if not text.isascii():
         text = normalize("NFC", text)
