@@ -11,6 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+pytest.importorskip("stanza", reason="needs the stanza extra, which CI installs")
+
 import stanza
 import torch
 from stanza_training import TINY, train_pipeline
