@@ -31,10 +31,10 @@ ENGLISH = {
     "wmt22-mqm zh-en": ("wmt22-mqm/zh-en.*", "pairwise"),
     "wmt17-da": ("wmt17-da/*-en.*", "pearson"),
 }
+UNUSED = ["P", "R", "expected", "words"]
 WITHOUT = {
-    "P, R": ["P", "R"],
     "`softdep`": ["softdep"],
-    "all syntax": ["P", "R", "softdep", "confidence"],
+    "all syntax": ["softdep", "confidence"],
     "token vectors": ["soft", "softdep"],
     "`chars`": ["chars"],
     "`facts`": ["facts"],
@@ -96,20 +96,23 @@ def languages(data: Path) -> Iterator[Row]:
 
 def ablation(data: Path) -> Iterator[Row]:
     """Each row's SVM is fitted anew, on the same encoder."""
-    metric, features = Metric("lfg-f"), default_model.FEATURES
+    metric, features = Metric("lfg-f"), ",".join([default_model.FEATURES, *UNUSED])
     examples = [part for parts in default_model.gather(data, metric, features) for part in parts]
     groups = [column_group(name) for name in column_names(features, [])]
-    weights = {"all": default_model.fit_weights(examples)}
-    for name, left_out in WITHOUT.items():
-        weights[name] = default_model.fit_weights(examples, [group not in left_out for group in groups])
+    changes = {f"Without {name}": left_out + UNUSED for name, left_out in WITHOUT.items()}
+    changes["With P, R, `expected` and `words`"] = []
+    weights = {
+        name: default_model.fit_weights(examples, [group not in left_out for group in groups])
+        for name, left_out in {"all": UNUSED, **changes}.items()
+    }
     columns = []
     for pattern, measure in ENGLISH.values():
         files = held_out(data, pattern)
         matrices = [metric.features(judged.hypotheses, [judged.references], features)[0] for judged in files]
         scores = {name: [matrix @ vector for matrix in matrices] for name, vector in weights.items()}
-        columns.append(column(files, scores, measure, [(name, "all") for name in WITHOUT])[len(scores) :])
-    yield ["Without", *ENGLISH]
-    yield from map(list, zip(WITHOUT, *columns, strict=True))
+        columns.append(column(files, scores, measure, [(name, "all") for name in changes])[len(scores) :])
+    yield ["", *ENGLISH]
+    yield from map(list, zip(changes, *columns, strict=True))
 
 
 def robustness(data: Path) -> Iterator[Row]:

@@ -28,15 +28,18 @@ from labdep_fast.matching.columns import column_names
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import damage
 
-FEATURES = "P,R,soft,softdep,chars,facts,confidence,length"
+# Beside token vectors, P, R, `expected` and `words` gained under 0.05 points on validation data.
+FEATURES = "soft,softdep,chars,facts,confidence,length"
 NEUTRAL_FEATURES = "P,R,expected,chars,words,facts,length"
-# Each set's share of the loss. Sets with one output a sentence compare across sentences, which evens out the scale.
-SHARES = {"wmt10-rr": 0.3, "wmt12-rr": 1.0, "wmt13-rr": 0.5, "wmt21-mqm": 0.4, "ted21-mqm": 0.3, "wmt22-da": 0.7}
-ACROSS_SENTENCES = {"wmt15-da": 0.6, "wmt16-da": 0.6}
-DAMAGE_SHARE = 0.012  # for each kind
-ITEMS_PER_FILE = 5000
+# Each set's share of the loss. Most goes to sets that the English encoder has not seen.
+SHARES = {"wmt10-rr": 0.3, "wmt12-rr": 0.8, "wmt21-mqm": 1.2, "ted21-mqm": 0.5, "wmt22-da": 0.4}
+# With one output a sentence, pairs run across sentences, which evens out the scale.
+ACROSS_SENTENCES = {"wmt16-da": 0.5}
+DAMAGE_SHARE = 0.012  # for each kind, and more for the hardest
+HARD_DAMAGE = {"number changed": 4, "truncated": 4, "roles swapped": 2}
+ITEMS_PER_FILE = 9000
 PAIRS_PER_FILE = 10_000
-C = 1500.0
+C = 600.0
 
 
 @dataclass
@@ -85,12 +88,12 @@ def damage_examples(data: Path, metric: Metric, features: str) -> Iterator[Examp
     for name, winners, losers, references in damage.trials(damage.good_cases(files, metric, 500), 500):
         matrix, _ = metric.features(winners + losers, [2 * references], features)
         rows = np.arange(len(winners))
-        yield Examples(name, matrix, Pairs(rows, rows + len(rows), np.ones(len(rows))), DAMAGE_SHARE)
+        yield Examples(name, matrix, Pairs(rows, rows + len(rows), np.ones(len(rows))), DAMAGE_SHARE * HARD_DAMAGE.get(name, 1))
 
 
 def gather(data: Path, metric: Metric, features: str) -> tuple[list[Examples], list[Examples]]:
     """Human judgements, and damaged outputs. The edits are English, and their features serve every language."""
-    english = metric if metric.lang == "en" else Metric("lfg-f")
+    english = metric if metric.lang == "en" else Metric("lfg-f", synonyms=False)
     return list(judged_examples(data, metric, features)), list(damage_examples(data, english, features))
 
 
@@ -109,7 +112,7 @@ def fit_weights(examples: Sequence[Examples], used: Sequence[bool] | None = None
 
 def build(data: Path, name: str) -> Model:
     neutral = name == "neutral"
-    metric = Metric("lfg-f", lang="en" if neutral else name, synonyms=not neutral, progress=True)
+    metric = Metric("lfg-f", lang="en" if neutral else name, synonyms=False, progress=True)
     features = NEUTRAL_FEATURES if neutral else FEATURES
     judged, damaged = gather(data, metric, features)
     weights = fit_weights(judged + damaged)
@@ -122,7 +125,7 @@ def build(data: Path, name: str) -> Model:
         columns,
         function,
         Link.spanning(outputs, best=float(function(np.ones((1, kept.sum())))[0])),
-        synonyms=not neutral and not {"P", "R"}.isdisjoint(columns),
+        synonyms=False,
         parser_identity=None if neutral else metric.parser.identity,
         training={"task": "rank", "sets": sorted({part.name for part in judged}), "C": C, "nonnegative": True},
     )

@@ -12,7 +12,7 @@ if [ "$lang" = en ]; then
     python "$recipes/damage_rankings.py" "$data" "$work/damage.tsv" # with the parser that is about to be replaced
     options=(--teacher FacebookAI/roberta-base --embeddings sentence-transformers/all-MiniLM-L6-v2
         --pieces 34000 --epochs 14 --dev "$trees"/en_{ewt,gum_open}/dev.conllu.gz
-        --judgements "$judged"/{*-rr*,wmt2?-da,*-mqm}/*-en.tsv.gz "$work/damage.tsv")
+        --judgements "$judged"/{wmt21-da,wmt22-da,wmt15-da,ted21-mqm,wmt13-rr}/*-en.tsv.gz "$work/damage.tsv")
 else
     # Every fifth segment of wmt12-rr is kept for testing.
     zcat "$judged/wmt12-rr/en-$lang.tsv.gz" | awk -F'\t' 'NR == 1 || $2 % 5' >"$work/wmt12.en-$lang.tsv"

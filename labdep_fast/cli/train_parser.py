@@ -59,7 +59,7 @@ def command(
         logging.getLogger("labdep_fast").setLevel(logging.INFO)
     torch.set_num_threads(jobs or available_cores())
     kept = None if subtypes is None else frozenset(subtypes.split(","))
-    groups = [group for path in options.pop("judgements") for group in preference_groups(read_judgements(path))]
+    groups = [list(preference_groups(read_judgements(path))) for path in options.pop("judgements")]
     recipe = Recipe(lang=target_language(lang), subtypes=kept, preferences=groups, **options)
     with nullcontext(work) if work else TemporaryDirectory() as folder:
         train_parser(recipe, Path(folder)).save(output)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from labdep_fast.learning.judgements import Floats, Judgements, Pairs, number_distinct
 
@@ -27,13 +28,16 @@ def weighted_pairs(judgements: Judgements) -> Pairs:
     return Pairs(np.where(net > 0, low, high), np.where(net > 0, high, low), np.abs(net))
 
 
-def preference_groups(judgements: Judgements) -> Iterator[tuple[str, list[str], Floats]]:
-    """Each reference with its hypotheses, and a matrix of how clearly the row's is better than the column's."""
+def preference_groups(judgements: Judgements) -> Iterator[tuple[str, list[str], Floats, Floats]]:
+    """Each reference with its hypotheses, a matrix of how clearly the row's is better than the column's, and their
+    standardised scores. Those compare across sentences, which ranks cannot, so for rankings they are all 0."""
     pairs = weighted_pairs(judgements)
-    sentence = number_distinct(judgements.references)[0][pairs.better]
-    order = np.argsort(sentence, kind="stable")
-    for chosen in np.split(order, np.flatnonzero(np.diff(sentence[order])) + 1) if len(order) else []:
-        items, slots = np.unique([pairs.better[chosen], pairs.worse[chosen]], return_inverse=True)
-        weights = np.zeros((len(items), len(items)))
-        weights[tuple(slots.reshape(2, -1))] = pairs.counts[chosen]
-        yield judgements.references[items[0]], [judgements.hypotheses[item] for item in items], weights
+    items = len(judgements.references)
+    preferred = csr_array((pairs.counts, (pairs.better, pairs.worse)), shape=(items, items))
+    levels = np.bincount(judgements.item, judgements.human) / np.bincount(judgements.item)
+    levels = np.zeros(items) if judgements.ranked or not levels.std() else levels / levels.std()
+    sentence, references = number_distinct(judgements.references)
+    groups = np.split(np.argsort(sentence, kind="stable"), np.cumsum(np.bincount(sentence))[:-1])
+    for reference, members in zip(references, groups, strict=True):
+        hypotheses = [judgements.hypotheses[item] for item in members]
+        yield reference, hypotheses, preferred[members][:, members].toarray(), levels[members]

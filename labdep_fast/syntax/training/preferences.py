@@ -7,7 +7,8 @@ a pair of segments, which csrc/similarity computes in the same way, are trained 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, cycle
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,14 +22,27 @@ from labdep_fast.syntax.training.corpus import extents
 from labdep_fast.syntax.training.fitting import Learner, Schedule
 from labdep_fast.syntax.training.inputs import WordTypes
 
-# A reference, its hypotheses, and how clearly people preferred each row's hypothesis to each column's.
-Group = tuple[str, list[str], NDArray[np.float64]]
+# A reference, its hypotheses, how clearly people preferred each row's to each column's, and their levels in the file.
+Group = tuple[str, list[str], NDArray[np.float64], NDArray[np.float64]]
 
 _HYPOTHESES = 5  # of one reference in a batch
 _LONGEST = 100
 _BATCH_WORDS = 4096
 _WEIGHT = 2.0  # against the losses for parsing and for the teacher's vectors
+_ACROSS_WEIGHT = 2.0  # of comparisons between sentences
+_LEAST_EVIDENCE = 20.0  # a batch with few preferences counts for less
 _SHARPNESS = 8.0  # of the logistic loss, for costs that start at about 1
+
+
+class _Sample(NamedTuple):
+    segments: NDArray[np.int64]  # the reference, then the hypotheses
+    weights: NDArray[np.float64]
+    levels: NDArray[np.float64]
+
+    def padded(self, size: int) -> _Sample:
+        lack = 0, size - len(self.segments)
+        levels = np.pad(self.levels, lack, constant_values=np.nan)
+        return _Sample(np.pad(self.segments, lack, "edge"), np.pad(self.weights, lack), levels)
 
 
 def mismatch_costs(hypotheses: dict[str, Tensor], references: dict[str, Tensor]) -> Tensor:
@@ -45,52 +59,58 @@ def mismatch_costs(hypotheses: dict[str, Tensor], references: dict[str, Tensor])
 
 
 class PreferenceLoss:
+    """Each call gives the loss on one batch, whose references come from one file and are about equally long."""
+
     def __init__(
-        self, groups: Sequence[Group], split: Callable[[str], list[list[str]]], lexicon: Lexicon, seed: int
+        self, files: Sequence[Sequence[Group]], split: Callable[[str], list[list[str]]], lexicon: Lexicon, seed: int
     ) -> None:
-        texts = dict.fromkeys(text for reference, hypotheses, _ in groups for text in (reference, *hypotheses))
+        texts = dict.fromkeys(text for groups in files for group in groups for text in (group[0], *group[1]))
         segments = {text: words for text in texts if 0 < len(words := list(chain(*split(text)))) <= _LONGEST}
         numbers = {text: number for number, text in enumerate(segments)}
-        self._groups = []
-        for reference, hypotheses, weights in groups:
-            usable = [index for index, text in enumerate(hypotheses) if text in numbers]
-            if reference in numbers and (weights := weights[np.ix_(usable, usable)]).any():
-                members = np.array([numbers[hypotheses[index]] for index in usable])
-                self._groups.append((numbers[reference], members, weights))
-        if not self._groups:
-            raise InputError("the judgements hold no two translations of one sentence that people ranked apart")
         self._words = WordTypes.of(list(segments.values()), lexicon)
         self._starts, self._lengths = extents(list(segments.values()))
-        self._longest = np.array([self._lengths[[first, *rest]].max() for first, rest, _ in self._groups])
         self._rng = np.random.default_rng(seed)
-        self._waiting = self._batches()
+        batches = []
+        for groups in files:
+            samples = [sample for group in groups if (sample := self._sample(group, numbers))]
+            if samples:
+                size = max(len(sample.segments) for sample in samples)
+                padded = [sample.padded(size) for sample in samples]
+                longest = np.array([self._lengths[sample.segments].max() for sample in padded])
+                for batch in length_batches(longest * size, _BATCH_WORDS, self._rng):
+                    batches.append(_Sample(*map(np.array, zip(*(padded[index] for index in batch), strict=True))))
+        if not batches:
+            raise InputError("the judgements hold no two translations that people rated apart")
+        self._batches = cycle([batches[index] for index in self._rng.permutation(len(batches))])
         # One pass: more only overfit. Each step also takes a half-size batch of the parser's own data.
-        words = len(self._waiting) * _BATCH_WORDS // 2
-        self.schedule = Schedule(words, _BATCH_WORDS // 2, rate=1e-3, weight_decay=0.02, seed=seed + 1)
+        words = _BATCH_WORDS // 2
+        self.schedule = Schedule(len(batches) * words, words, rate=1e-3, weight_decay=0.02, seed=seed + 1)
 
-    def _batches(self) -> list[NDArray[np.int64]]:
-        return length_batches(self._longest * (1 + _HYPOTHESES), _BATCH_WORDS, self._rng)
+    def _sample(self, group: Group, numbers: dict[str, int]) -> _Sample | None:
+        """A reference and a few hypotheses that were compared with each other."""
+        reference, hypotheses, weights, levels = group
+        usable = np.array([text in numbers for text in hypotheses])
+        links = (weights + weights.T) * np.outer(usable, usable)
+        if reference not in numbers or not (links.any() or levels[usable].any()):
+            return None
+        first = np.argmax(usable * (links.sum(1) + 1e-9) * self._rng.random(len(usable)))
+        closeness = self._rng.random(len(usable)) + (links[first] > 0) + 2 * (np.arange(len(usable)) == first)
+        chosen = np.argsort(-closeness * usable)[: min(_HYPOTHESES, usable.sum())]
+        segments = np.array([numbers[reference], *(numbers[hypotheses[index]] for index in chosen)])
+        return _Sample(segments, weights[np.ix_(chosen, chosen)], levels[chosen])
 
     def __call__(self, learner: Learner) -> Tensor:
-        self._waiting = self._waiting or self._batches()
-        segments, weights = map(np.array, zip(*map(self._sample, self._waiting.pop()), strict=True))
+        segments, weights, levels = next(self._batches)
         rows, real = padded_rows(self._starts[segments.ravel()], self._lengths[segments.ravel()])
-        embedded = learner.inputs(self._words, rows, together=1 + _HYPOTHESES)
+        embedded = learner.inputs(self._words, rows, together=segments.shape[1])
         parts = learner.encode(*embedded, real, _BATCH_WORDS) | {"real": real}
         grouped = {name: parts[name].unflatten(0, segments.shape) for name in ("vector", "costs", "real")}
-        costs = mismatch_costs(
-            *({name: part[:, at] for name, part in grouped.items()} for at in (np.s_[1:], np.s_[:1]))
-        )
-        scores = -_SHARPNESS * costs.sum(-1)
-        losses = nn.functional.softplus(scores[:, None, :] - scores[:, :, None])
-        return _WEIGHT * (losses * torch.from_numpy(weights).float()).sum() / weights.sum()
+        sides = ({name: part[:, at] for name, part in grouped.items()} for at in (np.s_[1:], np.s_[:1]))
+        scores = -_SHARPNESS * mismatch_costs(*sides).sum(-1)
+        gaps = np.nan_to_num(levels.reshape(1, -1, 1) - levels.reshape(1, 1, -1)).clip(0, 2)
+        return _WEIGHT * _ranking_loss(scores, weights) + _ACROSS_WEIGHT * _ranking_loss(scores.view(1, -1), gaps)
 
-    def _sample(self, group: int) -> tuple[list[int], NDArray[np.float64]]:
-        """A reference and a few hypotheses that were compared with each other, with repeats if there are too few."""
-        reference, members, weights = self._groups[group]
-        links = weights + weights.T
-        first = self._rng.choice(len(members), p=links.sum(1) / links.sum())
-        order = np.argsort(self._rng.random(len(members)) - (links[first] > 0) - 2 * (np.arange(len(members)) == first))
-        chosen = np.resize(order[:_HYPOTHESES], _HYPOTHESES)
-        fresh = np.arange(_HYPOTHESES) < len(members)
-        return [reference, *members[chosen]], weights[np.ix_(chosen, chosen)] * np.outer(fresh, fresh)
+
+def _ranking_loss(scores: Tensor, weights: NDArray[np.float64]) -> Tensor:
+    losses = nn.functional.softplus(scores[:, None, :] - scores[:, :, None])
+    return (losses * torch.from_numpy(weights).float()).sum() / max(weights.sum(), _LEAST_EVIDENCE)

@@ -44,7 +44,7 @@ class Recipe:
     teacher: str | None = None
     text: Sequence[FilePath] = ()
     embeddings: Sequence[str] = ()
-    preferences: Sequence[Group] = ()
+    preferences: Sequence[Sequence[Group]] = ()  # for each file of judgements
     subtypes: frozenset[str] | None = None
     segmenter: str | None = None
     pieces: int = 20_000
@@ -90,9 +90,9 @@ def train_parser(recipe: Recipe, work: Path) -> ParserFile:
     fit(learner, words, corpus, epoch, schedule, work / f"parser-{key}.pt", held_out)
 
     if recipe.preferences:
-        log.info("learning from the judgements of %d references", len(recipe.preferences))
+        log.info("learning from the judgements of %d references", sum(map(len, recipe.preferences)))
         loss = PreferenceLoss(recipe.preferences, split, lexicon, recipe.seed)
-        key = _key(key, [(*texts, weights.tolist()) for *texts, weights in recipe.preferences])
+        key = _key(key, [(a, b, c.tolist(), d.tolist()) for groups in recipe.preferences for a, b, c, d in groups])
         fit(learner, words, corpus, epoch, loss.schedule, work / f"tuned-{key}.pt", held_out, loss)
 
     parser.tables["network.onnx"], arrays = export(learner, words, corpus.sentences)
