@@ -31,15 +31,17 @@ import damage
 # Beside token vectors, P, R, `expected` and `words` gained under 0.05 points on validation data.
 FEATURES = "soft,softdep,chars,facts,confidence,length"
 NEUTRAL_FEATURES = "P,R,expected,chars,words,facts,length"
-# Each set's share of the loss. Most goes to sets that the English encoder has not seen.
-SHARES = {"wmt10-rr": 0.3, "wmt12-rr": 0.8, "wmt21-mqm": 1.2, "ted21-mqm": 0.5, "wmt22-da": 0.4}
+# Each set's share of the loss, chosen by leaving one set out at a time. Most goes to sets that the English
+# encoder has not seen, on which token vectors look no better than they are.
+SHARES = {"wmt10-rr": 0.5, "wmt12-rr": 1.5, "wmt21-mqm": 0.3, "ted21-mqm": 0.3, "wmt22-da": 0.5}
 # With one output a sentence, pairs run across sentences, which evens out the scale.
 ACROSS_SENTENCES = {"wmt16-da": 0.5}
 DAMAGE_SHARE = 0.012  # for each kind, and more for the hardest
-HARD_DAMAGE = {"number changed": 4, "truncated": 4, "roles swapped": 2}
+HARD_DAMAGE = {"number changed": 4, "truncated": 4, "roles swapped": 8}
 ITEMS_PER_FILE = 9000
 PAIRS_PER_FILE = 10_000
 C = 600.0
+CURVATURE = 3.0
 
 
 @dataclass
@@ -88,7 +90,9 @@ def damage_examples(data: Path, metric: Metric, features: str) -> Iterator[Examp
     for name, winners, losers, references in damage.trials(damage.good_cases(files, metric, 500), 500):
         matrix, _ = metric.features(winners + losers, [2 * references], features)
         rows = np.arange(len(winners))
-        yield Examples(name, matrix, Pairs(rows, rows + len(rows), np.ones(len(rows))), DAMAGE_SHARE * HARD_DAMAGE.get(name, 1))
+        yield Examples(
+            name, matrix, Pairs(rows, rows + len(rows), np.ones(len(rows))), DAMAGE_SHARE * HARD_DAMAGE.get(name, 1)
+        )
 
 
 def gather(data: Path, metric: Metric, features: str) -> tuple[list[Examples], list[Examples]]:
@@ -110,6 +114,13 @@ def fit_weights(examples: Sequence[Examples], used: Sequence[bool] | None = None
     return function.weights
 
 
+def curved_link(outputs: Floats, best: float) -> Link:
+    """People's scores fall fastest with the first faults. On validation data this curve follows them best."""
+    knots = np.linspace(0, best, 101)
+    curved, curved_knots = (np.exp(CURVATURE * raw / best) for raw in (outputs, knots))
+    return Link(knots, Link.spanning(curved, best=curved_knots[-1])(curved_knots))
+
+
 def build(data: Path, name: str) -> Model:
     neutral = name == "neutral"
     metric = Metric("lfg-f", lang="en" if neutral else name, synonyms=False, progress=True)
@@ -124,7 +135,7 @@ def build(data: Path, name: str) -> Model:
         name,
         columns,
         function,
-        Link.spanning(outputs, best=float(function(np.ones((1, kept.sum())))[0])),
+        curved_link(outputs, best=float(function(np.ones((1, kept.sum())))[0])),
         synonyms=False,
         parser_identity=None if neutral else metric.parser.identity,
         training={"task": "rank", "sets": sorted({part.name for part in judged}), "C": C, "nonnegative": True},
