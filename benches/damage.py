@@ -117,13 +117,14 @@ def roles_swapped(case: Case) -> list[str] | None:
 
 def adverbial_fronted(case: Case) -> list[str] | None:
     """Moves a phrase of time or place from after the main verb of the first sentence to the front."""
+    if case.relations[0] not in ("det", "nsubj", "nsubj:pass", "compound", "amod", "nmod:poss"):
+        return None  # something stands before the subject already
     root = case.heads.index(-1)
     for word in case.dependents(root, "obl", "obl:unmarked"):
         markers = {case.words[marker] for marker in case.dependents(word, "case")}
         span = case.phrase(word)
         if span and span.start > root and markers <= {"in", "on", "at", "during", "after", "before", "since"}:
-            if case.relations[0] in ("det", "nsubj", "nsubj:pass", "compound", "amod", "nmod:poss"):
-                return [*case.moved(span, 0), ",", *case.moved(slice(0, span.start), 1), *case.words[span.stop :]]
+            return [*case.moved(span, 0), ",", *case.moved(slice(0, span.start), 1), *case.words[span.stop :]]
     return None
 
 

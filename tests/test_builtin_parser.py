@@ -151,9 +151,10 @@ def test_onnx_runtime_is_loaded_with_its_telemetry_off():
     script = """
 import os, sys
 seen = []
-sys.addaudithook(
-    lambda event, args: event == "import" and args[0] == "onnxruntime" and seen.append(os.environ["ORT_DISABLE_TELEMETRY"])
-)
+def watch(event, args):
+    if event == "import" and args[0] == "onnxruntime":
+        seen.append(os.environ["ORT_DISABLE_TELEMETRY"])
+sys.addaudithook(watch)
 from labdep_fast import Metric
 Metric().sentence_score("A test.", ["The test."])
 print(*seen)

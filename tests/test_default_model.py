@@ -64,3 +64,9 @@ def test_other_languages(lang):
     assert contraction in " ".join(metric.parse([reference])[0].words)
     near, far = metric.segment_scores([close, unrelated], [2 * [reference]])
     assert far + 20 < near < 100
+
+
+@pytest.mark.parametrize(("model", "expected"), [("default", 81.53), ("neutral", 72.96), ("lfg-f", 90.97)])
+def test_pinned_scores(examples, model, expected):
+    hypotheses, references = ((examples / name).read_text().splitlines() for name in ("system-a.txt", "reference.txt"))
+    assert Metric(model).corpus_score(hypotheses, [references]).score == pytest.approx(expected, abs=0.01)

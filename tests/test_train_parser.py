@@ -32,7 +32,9 @@ def teacher(folder):
     vocabulary = {piece: row for row, piece in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", *words])}
     torch.manual_seed(0)
     sizes = {"hidden_size": 48, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
-    transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(folder / "teacher")
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(
+        folder / "teacher"
+    )
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder / "teacher")
     return folder / "teacher"
 

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -20,7 +21,7 @@ from labdep_fast.syntax.training.network import Network, head_scores
 
 log = logging.getLogger(__name__)
 
-Source = WordTypes | Tensor  # what the inputs look words up in
+Source: TypeAlias = WordTypes | Tensor  # what the inputs look words up in
 
 _VECTOR_LOSS_WEIGHT = 3.0
 _REPORTS = 20

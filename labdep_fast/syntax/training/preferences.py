@@ -83,8 +83,8 @@ class PreferenceLoss:
             raise InputError("the judgements hold no two translations that people rated apart")
         self._batches = cycle([batches[index] for index in self._rng.permutation(len(batches))])
         # One pass: more only overfit. Each step also takes a half-size batch of the parser's own data.
-        words = _BATCH_WORDS // 2
-        self.schedule = Schedule(len(batches) * words, words, rate=1e-3, weight_decay=0.02, seed=seed + 1)
+        half = _BATCH_WORDS // 2
+        self.schedule = Schedule(len(batches) * half, half, rate=1e-3, weight_decay=0.02, seed=seed + 1)
 
     def _sample(self, group: Group, numbers: dict[str, int]) -> _Sample | None:
         """A reference and a few hypotheses that were compared with each other."""
@@ -102,8 +102,8 @@ class PreferenceLoss:
     def __call__(self, learner: Learner) -> Tensor:
         segments, weights, levels = next(self._batches)
         rows, real = padded_rows(self._starts[segments.ravel()], self._lengths[segments.ravel()])
-        embedded = learner.inputs(self._words, rows, together=segments.shape[1])
-        parts = learner.encode(*embedded, real, _BATCH_WORDS) | {"real": real}
+        embedded, static = learner.inputs(self._words, rows, together=segments.shape[1])
+        parts = learner.encode(embedded, static, real, _BATCH_WORDS) | {"real": real}
         grouped = {name: parts[name].unflatten(0, segments.shape) for name in ("vector", "costs", "real")}
         sides = ({name: part[:, at] for name, part in grouped.items()} for at in (np.s_[1:], np.s_[:1]))
         scores = -_SHARPNESS * mismatch_costs(*sides).sum(-1)

@@ -49,14 +49,14 @@ def token_tables(trees: Sequence[Tree]) -> tuple[dict[str, bytes], dict[str, boo
     readings: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
     joined: Counter[str] = Counter()
     parted: Counter[str] = Counter()
+    has_spacing = not all(all(tree.spaces) for tree in trees)  # without it, any two words may have touched
     for tree in trees:
-        for token, words in tree.tokens:
-            readings[token.lower()][tuple(word.lower() for word in words)] += 1
+        for token, parts in tree.tokens:
+            readings[token.lower()][tuple(map(str.lower, parts))] += 1
         lowered = [word.lower() for word in tree.words]
         joined.update(lowered)
-        parted.update(
-            first + second for (first, second), gap in zip(pairwise(lowered), tree.spaces, strict=False) if not gap
-        )
+        neighbours = zip(pairwise(lowered), tree.spaces, strict=False)
+        parted.update(first + second for (first, second), gap in neighbours if not (gap and has_spacing))
     usual = {token: counts.most_common(1)[0][0] for token, counts in readings.items()}
 
     hyphenated = Counter(word[: word.index("-") + 1] for word in joined.elements() if _is_compound(word))
