@@ -12,7 +12,8 @@ NO_NETWORK = ["--disable-background-networking", "--disable-component-update", "
 @pytest.fixture(scope="module")
 def chromium():
     program = shutil.which("chromium")
-    assert program, "the page tests need `chromium` on the PATH (Debian: apt-get install chromium)"
+    if not program:
+        pytest.skip("needs `chromium` on the PATH (Debian: apt-get install chromium)")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=NO_NETWORK)
 
