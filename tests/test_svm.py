@@ -109,12 +109,14 @@ def test_degenerate_data_gives_a_constant(kernel):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_thundersvm_regression_agrees_with_scikit_learn(kernel):
+    pytest.importorskip("thundersvm")
     rows, targets, _, _ = make_problem(100)
     function = Svm(kernel=Kernel(kernel), solver="thundersvm").fit_regression(rows, targets, 1, 0.2)
     assert_agrees(function(rows), regression_oracle(kernel, rows, targets, 1))
 
 
 def test_thundersvm_ranking_agrees_with_scikit_learn():
+    pytest.importorskip("thundersvm")
     rows, _, better, worse = make_problem(50)
     weights = 1 + np.arange(len(better)) % 2
     function = Svm(solver="thundersvm").fit_ranking(rows, better, worse, 1, weights)
@@ -130,6 +132,7 @@ def test_thundersvm_ranking_agrees_with_scikit_learn():
     ],
 )
 def test_thundersvm_refuses_the_rest_by_name(settings, message):
+    pytest.importorskip("thundersvm")
     with pytest.raises(LabdepError, match=message):
         Svm(solver="thundersvm", **settings).check("rank")
 

@@ -68,6 +68,26 @@ def test_further_options_reach_the_model(labdep, judged, tmp_path):
     assert model.function.weights.min() == 0 and not model.synonyms
     assert not any(column.endswith("_WN") for column in model.columns)
     assert "against chrF" in output
+
+
+def test_further_feature_groups_can_be_trained_on(judged):
+    model = train(judged, features="F,soft,chars", C=1, folds=0, nonnegative=True).model
+    assert {column.partition(":")[0] for column in model.columns} == {"F", "soft", "chars"}
+    fluent, broken = Metric(model).pairwise(["Julie purchased a red car.", "Car the of."], ["Julie bought a red car."])
+    assert fluent > broken
+
+
+@pytest.mark.parametrize("name", ["pr-hv-l", "r-h-l"])
+def test_the_papers_models_were_built_with_the_bundled_parser(judged, name):
+    metric, judgements = Metric(name), read_judgements(judged)
+    assert (metric.partial, metric.model.parser_identity) == ("full", metric.parser.identity)
+    fluent, _, broken = metric.segment_scores(judgements.hypotheses, [judgements.references]).reshape(-1, 3).T
+    assert (fluent > broken).all()
+
+
+def test_thundersvm_gives_the_same_model_file(labdep, judged, tmp_path):
+    pytest.importorskip("thundersvm")
+    path = tmp_path / "mine.model"
     labdep("train", judged, "-o", path, "--solver", "thundersvm", "-C", 1, "--folds", 0)
     expected = train(judged, C=1, folds=0).model.function.weights
     np.testing.assert_allclose(load_model(path).function.weights, expected, atol=1e-3)
