@@ -48,6 +48,8 @@ struct Decoder::State {
     std::vector<int32_t> offsets{0};
     std::vector<DecodedSentence> sentences;
     TreeList trees;
+    size_t merged_sentences = 0;
+    std::vector<int64_t> least_extra_costs, merged;  // of the parses that change at most one of those sentences
 
     RelaxedSearch<uint32_t> short_search;
     RelaxedSearch<uint64_t> medium_search;
@@ -72,6 +74,20 @@ struct Decoder::State {
     int64_t extra_cost(int sentence, int rank) const {
         const size_t first = sentences[sentence].first_tree;
         return trees.cost(first + rank) - trees.cost(first);
+    }
+
+    // The sentences so far already make k parses within this cost of the best, so a dearer change cannot be among them.
+    int64_t max_extra_cost() {
+        for (; merged_sentences < sentences.size(); ++merged_sentences) {
+            const auto count = static_cast<int>(sentences[merged_sentences].tree_count);
+            merged = least_extra_costs;
+            for (int rank = 1; rank < count; ++rank) merged.push_back(extra_cost(merged_sentences, rank));
+            const auto middle = merged.begin() + least_extra_costs.size();
+            least_extra_costs.resize(merged.size());
+            std::merge(merged.begin(), middle, middle, merged.end(), least_extra_costs.begin());
+            least_extra_costs.resize(std::min<size_t>(k, merged.size()));
+        }
+        return least_extra_costs.size() == static_cast<size_t>(k) ? least_extra_costs.back() : INT64_MAX;
     }
 
     // Each combination is proposed once, by one that is no dearer.
@@ -212,6 +228,8 @@ void Decoder::start(int k) {
     state.offsets.assign(1, 0);
     state.sentences.clear();
     state.trees.clear();
+    state.merged_sentences = 0;
+    state.least_extra_costs.assign(1, 0);
 }
 
 bool Decoder::add_sentence(const Candidate* candidates, const int32_t* offsets, int words, int64_t max_cost) {
@@ -220,7 +238,7 @@ bool Decoder::add_sentence(const Candidate* candidates, const int32_t* offsets, 
     State& state = *state_;
     int32_t from_zero[kMaxSentenceWords + 1];
     for (int word = 0; word <= words; ++word) from_zero[word] = offsets[word] - offsets[0];
-    const Sentence sentence{candidates + offsets[0], from_zero, words, max_cost};
+    const Sentence sentence{candidates + offsets[0], from_zero, words, max_cost, state.max_extra_cost()};
 
     const size_t first_tree = state.trees.size();
     state.list_trees(sentence);

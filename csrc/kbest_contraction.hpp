@@ -41,6 +41,7 @@ public:
             }
             enqueue(std::move(part));
             if (queue_.empty()) return;
+            if (queue_.top().first - kRootCost - trees.cost(first_tree) > sentence.max_extra_cost) return;
 
             Part rest = std::move(parts_[queue_.top().second]);
             queue_.pop();

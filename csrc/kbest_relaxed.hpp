@@ -78,17 +78,19 @@ public:
         prepare(sentence, nodes_[0]);
 
         int found = 0;
+        int64_t best_cost = 0, max_cost = sentence.max_cost;
         for (uint32_t newest = 0;; ++newest) {
             Node& node = nodes_[newest];
             const Set conflict = find_conflict(node);
             if (!conflict) {
                 record(node, trees);
+                if (!found) best_cost = node.cost, max_cost = sentence.max_extra_cost;
                 if (++found == k) return true;
             }
             node.movable = conflict ? node.free & conflict : node.free;
             if (node.movable) heap_.push(plan_move(node, newest));
             if (heap_.empty()) return true;
-            if (!found && static_cast<int64_t>(heap_.top() >> kIndexBits) > sentence.max_cost) return true;
+            if (static_cast<int64_t>(heap_.top() >> kIndexBits) - best_cost > max_cost) return true;
             if (newest >= budget(sentence.words, found)) return false;
 
             const auto parent_index = static_cast<uint32_t>(heap_.top() & ((1 << kIndexBits) - 1));

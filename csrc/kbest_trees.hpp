@@ -12,7 +12,8 @@ struct Sentence {
     const Candidate* candidates;
     const int32_t* offsets;  // from 0
     int words;
-    int64_t max_cost = INT64_MAX;  // if the best tree costs more, none is listed
+    int64_t max_cost = INT64_MAX;        // if the best tree costs more, none is listed
+    int64_t max_extra_cost = INT64_MAX;  // trees that cost more than this above the best need not be listed
 
     int candidate_count() const { return offsets[words]; }
 
