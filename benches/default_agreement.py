@@ -12,6 +12,7 @@ from pathlib import Path
 
 import damage
 import numpy as np
+from markdown_table import print_table
 from recipes import default_model
 
 from labdep_fast import Metric
@@ -132,8 +133,7 @@ def main() -> None:
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(tables)}")
     args = parser.parse_args()
     for name in args.tables or list(tables)[1:]:
-        header, *rows = tables[name](args.data)
-        print(*(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)), "", sep="\n", flush=True)
+        print_table(tables[name](args.data))
 
 
 if __name__ == "__main__":

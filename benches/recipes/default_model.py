@@ -9,6 +9,7 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -96,9 +97,19 @@ def damage_examples(data: Path, metric: Metric, features: str) -> Iterator[Examp
 
 
 def gather(data: Path, metric: Metric, features: str) -> tuple[list[Examples], list[Examples]]:
-    """Human judgements, and damaged outputs. The edits are English, and their features serve every language."""
-    english = metric if metric.lang == "en" else Metric("lfg-f", synonyms=False)
-    return list(judged_examples(data, metric, features)), list(damage_examples(data, english, features))
+    """The language's own judgements, and further examples.
+
+    Other languages borrow the English examples. They have no damaged outputs of their own, and their encoders have
+    seen all their judgements, which alone would make token vectors look better than they are.
+    """
+    own = list(judged_examples(data, metric, features))
+    return own, list(damage_examples(data, metric, features)) if metric.lang == "en" else _english(data, features)
+
+
+@cache
+def _english(data: Path, features: str) -> list[Examples]:
+    judged, damaged = gather(data, Metric("lfg-f", synonyms=False), features)
+    return judged + damaged
 
 
 def fit_weights(examples: Sequence[Examples], used: Sequence[bool] | None = None) -> Floats:
@@ -125,8 +136,8 @@ def build(data: Path, name: str) -> Model:
     neutral = name == "neutral"
     metric = Metric("lfg-f", lang="en" if neutral else name, synonyms=False, progress=True)
     features = NEUTRAL_FEATURES if neutral else FEATURES
-    judged, damaged = gather(data, metric, features)
-    weights = fit_weights(judged + damaged)
+    judged, further = gather(data, metric, features)
+    weights = fit_weights(judged + further)
     kept = weights > 1e-3 * weights.sum()  # the rest would cost time and change nothing
     function = LinearFunction(weights[kept])
     columns = np.array(column_names(features, []))[kept].tolist()
