@@ -17,7 +17,7 @@ extensions = [
         language="c++",
         include_dirs=["csrc"],
         depends=[str(header) for header in sorted(Path("csrc").rglob("*.hpp"))],
-        extra_compile_args=[*FLAGS, "-g", "-D_GLIBCXX_ASSERTIONS"] if CHECKED else FLAGS,
+        extra_compile_args=[*FLAGS, "-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"] if CHECKED else FLAGS,
     )
     for source in sorted(Path("labdep_fast").rglob("*.pyx"))
 ]

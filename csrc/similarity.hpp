@@ -47,12 +47,12 @@ public:
 
     // Writes its columns into `row`. Either segment may be empty.
     void compare(const Profile& hypothesis, const Profile& reference, const LemmaMap& lemmas, Isa isa, Scratch& scratch,
-                 double* row) const {
+                 Pacer& pacer, double* row) const {
         double values[kValues];
         if (trigrams_) compare_trigrams(hypothesis.trigrams, reference.trigrams, values);
         if (words_) compare_words(hypothesis.words, reference.words, lemmas, values);
         if (expected_) compare_expected(hypothesis.expected, reference.expected, lemmas, values);
-        if (soft_) dispatch<CompareSoftly>(isa, hypothesis.soft, reference.soft, scratch, values);
+        if (soft_) dispatch<CompareSoftly>(isa, hypothesis.soft, reference.soft, scratch, pacer, values);
         for (const auto& [value, position] : columns_) row[position] = values[value];
     }
 

@@ -179,7 +179,7 @@ private:
         for (const Plan::Ratio& ratio : plan_.ratios)
             row[ratio.position] = double(value(ratio.numerator)) / std::max<int64_t>(value(ratio.denominator), 1);
         if (!plan_.similarity.empty())
-            plan_.similarity.compare(hypothesis.profile, reference.profile, lemmas, plan_.isa, scratch_, row);
+            plan_.similarity.compare(hypothesis.profile, reference.profile, lemmas, plan_.isa, scratch_, pacer_, row);
     }
 
     const Plan& plan_;

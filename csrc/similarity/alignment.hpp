@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "match/pacer.hpp"
 #include "segment.hpp"
 #include "simd.hpp"
 #include "token_vectors.hpp"
@@ -93,7 +94,7 @@ struct Alignment {
     std::vector<Partner> of_hypothesis, of_reference;  // padded
 
     template <Isa isa>
-    LABDEP_INLINE void find(const TokenVectors& hypothesis, const TokenVectors& reference) {
+    LABDEP_INLINE void find(const TokenVectors& hypothesis, const TokenVectors& reference, Pacer& pacer) {
         using Ints = Vector<int32_t, vector_bytes(isa)>;
         using Floats = Vector<float, vector_bytes(isa)>;
         constexpr int kLanes = sizeof(Ints) / 4, kRows = 8;
@@ -105,6 +106,7 @@ struct Alignment {
         for (int lane = 0; lane < kLanes; ++lane) lane_numbers[lane] = lane;
 
         for (int first = 0; first < hypothesis.size; first += kRows) {
+            pacer.tick(reference.size);
             Ints row_best[kRows] = {};
             for (int column = 0; column < reference.size; column += kLanes) {
                 const int32_t* strip = blocks + column / kBlock * kBlock * TokenVectors::kPairs + column % kBlock;

@@ -43,13 +43,13 @@ struct SoftProfile {
 struct CompareSoftly {
     template <Isa isa>
     static LABDEP_INLINE void run(const SoftProfile& hypothesis, const SoftProfile& reference, Alignment& alignment,
-                                  double* values) {
+                                  Pacer& pacer, double* values) {
         const int words = reference.vectors.size;
         if (!hypothesis.vectors.size || !words) {
             std::fill(values + kSoft, values + kValues, hypothesis.vectors.size == words);
             return;
         }
-        alignment.find<isa>(hypothesis.vectors, reference.vectors);
+        alignment.find<isa>(hypothesis.vectors, reference.vectors, pacer);
         for (int side = 0; side < 2; ++side) {
             const SoftProfile &own = side ? reference : hypothesis, &other = side ? hypothesis : reference;
             const Partner* partners = (side ? alignment.of_reference : alignment.of_hypothesis).data();

@@ -89,7 +89,7 @@ cdef class Engine:
         self.lexicon, self.run_encoder, self.arrays, self.idle = lexicon, run_encoder, [], []
         weights.vocabulary, weights.lemmatizer = lexicon.vocabulary.get(), lexicon.lemmatizer.get()
         weights.encoder, weights.dilations, weights.root_label = encoder, dilations, relations.index("root")
-        if not (tags and 2 <= len(relations) <= kMaxLabels and all(0 < d < kMaxSentenceWords for d in dilations)):
+        if not (tags and 2 <= len(relations) <= kMaxLabels and 0 < min(dilations) <= max(dilations) < kMaxSentenceWords):
             raise ValueError("its tags, relations or layers are out of range")
         for tag, feats in tags:
             tag_class.name, tag_class.tag, tag_class.feats = tag.encode(), intern_symbol(tag), intern_symbol(feats)
