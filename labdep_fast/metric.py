@@ -96,6 +96,7 @@ class Metric:
         self._source.loaded_parser = other
         self._scorer = Scorer(self.model, self._source, self.partial, table)
         self.comparer = self._scorer.comparer
+        self._signatures: dict[tuple[int | str, frozenset[type]], str] = {}
         self._settings = {
             "model": _anchored(model, BUNDLED),
             "lang": self.lang,
@@ -118,7 +119,12 @@ class Metric:
 
     def signature_for(self, references: int | str, inputs: Iterable[TextOrParsed | None]) -> str:
         """The signature for a number of references, and for inputs that are text, parsed, or some of each."""
-        kinds = set(map(type, inputs))
+        key = references, frozenset(map(type, inputs))
+        if key not in self._signatures:
+            self._signatures[key] = self._format_signature(*key)
+        return self._signatures[key]
+
+    def _format_signature(self, references: int | str, kinds: frozenset[type]) -> str:
         parsers = [self.parser.identity] if kinds - {ParsedSegment, NoneType} or self._scorer.encode else []
         if ParsedSegment in kinds:
             parsers.append("given")
