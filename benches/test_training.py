@@ -72,7 +72,7 @@ def test_linear_ranking_against_scoring(data, race, report, tmp_path):
         process = subprocess.Popen([sys.executable, "-m", "labdep_fast", command, "-j", "1", *arguments])
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0
-        peaks[f"{command}_peak_mb"] = usage.ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
+        peaks[command] = usage.ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
 
     race(
         lambda: labdep("train", *files, "-C", "0.01", "-o", tmp_path / "ranking.model"),
@@ -80,7 +80,8 @@ def test_linear_ranking_against_scoring(data, race, report, tmp_path):
         items=len(judgements),
         rounds=1,
     )
-    report(**peaks)
+    # A child's peak starts at its parent's, so this is an upper bound.
+    report(train_peak_mb=peaks["train"])
 
 
 @pytest.mark.large

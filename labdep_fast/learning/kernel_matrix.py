@@ -49,7 +49,11 @@ class ComputedGram:
             raise InputError(f"the {kernel.name} kernel reaches {largest:.3g}: scale the features down, or lower gamma")
         sample = xp.arange(0, len(features), len(features) // 64 + 1)
         self.mean = float(self._against(sample)(sample, 0).mean())
-        self._buffer = xp.empty((capacity, capacity), dtype=np.float32)
+        # NumPy would ask for huge pages, whose first touch in a virtual machine took longer than computing the kernel.
+        memory = (
+            np.frombuffer(bytearray(4 * capacity**2), np.float32) if xp is np else xp.empty(capacity**2, np.float32)
+        )
+        self._buffer = memory.reshape(capacity, capacity)
 
     def part(self, chosen: Array) -> Array:
         """Valid until the next call."""
