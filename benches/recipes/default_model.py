@@ -9,7 +9,6 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +41,7 @@ HARD_DAMAGE = {"number changed": 4, "truncated": 4, "roles swapped": 8}
 ITEMS_PER_FILE = 9000
 PAIRS_PER_FILE = 10_000
 C = 600.0
+C_WITH_LESS_DATA = 60.0
 CURVATURE = 3.0
 
 
@@ -61,8 +61,10 @@ def kept_for_testing(judged: Judgements) -> NDArray[np.bool_]:
 def training_files(data: Path, name: str, lang: str) -> Iterator[Judgements]:
     for path in sorted(data.glob(f"judgements/train/{name}/*-{lang}.tsv.gz")):
         judged = read_judgements(path)
-        if lang != "en" and name == "wmt12-rr":
-            judged = judged.select(~kept_for_testing(judged))
+        if lang != "en":
+            # The encoder was tuned on the odd segments.
+            even = np.array(judged.segments, int) % 2 == 0
+            judged = judged.select(even & ~kept_for_testing(judged) if name == "wmt12-rr" else even)
         yield judged.sample(ITEMS_PER_FILE)
 
 
@@ -81,8 +83,9 @@ def judged_examples(data: Path, metric: Metric, features: str) -> Iterator[Examp
     for name, share in (SHARES | ACROSS_SENTENCES).items():
         files = list(training_files(data, name, metric.lang))
         for judged in files:
+            weight = share / len(files) if metric.lang == "en" else 1.0
             matrix, _ = metric.features(judged.hypotheses, [judged.references], features)
-            yield Examples(name, matrix, _pairs(judged, name in ACROSS_SENTENCES), share / len(files))
+            yield Examples(name, matrix, _pairs(judged, name in ACROSS_SENTENCES), weight)
 
 
 def damage_examples(data: Path, metric: Metric, features: str) -> Iterator[Examples]:
@@ -97,29 +100,19 @@ def damage_examples(data: Path, metric: Metric, features: str) -> Iterator[Examp
 
 
 def gather(data: Path, metric: Metric, features: str) -> tuple[list[Examples], list[Examples]]:
-    """The language's own judgements, and further examples.
-
-    Other languages borrow the English examples. They have no damaged outputs of their own, and their encoders have
-    seen all their judgements, which alone would make token vectors look better than they are.
-    """
-    own = list(judged_examples(data, metric, features))
-    return own, list(damage_examples(data, metric, features)) if metric.lang == "en" else _english(data, features)
+    """Human judgements, and damaged outputs. The edits are English, and their features serve every language."""
+    english = metric if metric.lang == "en" else Metric("lfg-f", synonyms=False)
+    return list(judged_examples(data, metric, features)), list(damage_examples(data, english, features))
 
 
-@cache
-def _english(data: Path, features: str) -> list[Examples]:
-    judged, damaged = gather(data, Metric("lfg-f", synonyms=False), features)
-    return judged + damaged
-
-
-def fit_weights(examples: Sequence[Examples], used: Sequence[bool] | None = None) -> Floats:
+def fit_weights(examples: Sequence[Examples], used: Sequence[bool] | None = None, cost: float = C) -> Floats:
     """A ranking SVM with no negative weight, so that making a similarity worse never raises the score."""
     starts = np.cumsum([0, *(len(part.features) for part in examples)])
     function = Svm(nonnegative=True).fit_ranking(
         np.concatenate([part.features for part in examples]) * (1 if used is None else np.array(used)),
         np.concatenate([part.pairs.better + start for part, start in zip(examples, starts, strict=False)]),
         np.concatenate([part.pairs.worse + start for part, start in zip(examples, starts, strict=False)]),
-        C,
+        cost,
         np.concatenate([part.pairs.counts / part.pairs.counts.sum() * part.share for part in examples]),
     )
     return function.weights
@@ -136,8 +129,9 @@ def build(data: Path, name: str) -> Model:
     neutral = name == "neutral"
     metric = Metric("lfg-f", lang="en" if neutral else name, synonyms=False, progress=True)
     features = NEUTRAL_FEATURES if neutral else FEATURES
-    judged, further = gather(data, metric, features)
-    weights = fit_weights(judged + further)
+    cost = C if metric.lang == "en" else C_WITH_LESS_DATA
+    judged, damaged = gather(data, metric, features)
+    weights = fit_weights(judged + damaged, cost=cost)
     kept = weights > 1e-3 * weights.sum()  # the rest would cost time and change nothing
     function = LinearFunction(weights[kept])
     columns = np.array(column_names(features, []))[kept].tolist()
@@ -149,7 +143,7 @@ def build(data: Path, name: str) -> Model:
         curved_link(outputs, best=float(function(np.ones((1, kept.sum())))[0])),
         synonyms=False,
         parser_identity=None if neutral else metric.parser.identity,
-        training={"task": "rank", "sets": sorted({part.name for part in judged}), "C": C, "nonnegative": True},
+        training={"task": "rank", "sets": sorted({part.name for part in judged}), "C": cost, "nonnegative": True},
     )
 
 

@@ -14,11 +14,15 @@ if [ "$lang" = en ]; then
         --pieces 34000 --epochs 14 --dev "$trees"/en_{ewt,gum_open}/dev.conllu.gz
         --judgements "$judged"/{wmt21-da,wmt22-da,wmt15-da,ted21-mqm,wmt13-rr}/*-en.tsv.gz "$work/damage.tsv")
 else
-    # Every fifth segment of wmt12-rr is kept for testing.
-    zcat "$judged/wmt12-rr/en-$lang.tsv.gz" | awk -F'\t' 'NR == 1 || $2 % 5' >"$work/wmt12.en-$lang.tsv"
-    shopt -s nullglob
-    options=(--teacher FacebookAI/xlm-roberta-base --pieces 20000 --epochs 14
-        --judgements "$work/wmt12.en-$lang.tsv" "$judged"/*-mqm/en-"$lang".tsv.gz)
+    # The even segments are left for the SVM, and every fifth of wmt12-rr for testing.
+    zcat "$judged/wmt12-rr/en-$lang.tsv.gz" | awk -F'\t' 'NR == 1 || ($2 % 2 && $2 % 5)' >"$work/wmt12-rr.$lang.tsv"
+    options=(--teacher FacebookAI/xlm-roberta-base --pieces 20000 --epochs 14 --judgements "$work/wmt12-rr.$lang.tsv")
+    if [ "$lang" = de ]; then
+        for set in wmt21-mqm ted21-mqm; do
+            zcat "$judged/$set/en-de.tsv.gz" | awk -F'\t' 'NR == 1 || $1 % 2' >"$work/$set.de.tsv"
+            options+=("$work/$set.de.tsv")
+        done
+    fi
 fi
 case $lang in
 en) treebanks=("$trees"/en_ewt/train.conllu.gz "$trees"/en_gum_open/{train,test}.conllu.gz) ;;
