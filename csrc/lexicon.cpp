@@ -38,7 +38,7 @@ WordRows Vocabulary::rows(std::string_view form, std::string& lower) const {
         int row = -1;
         for (; end > at; --end)
             if ((end == lower.size() || starts_character(lower[end])) &&
-                (row = pieces_.find({lower.data() + start, end - start})) >= 0)
+                (row = pieces_.find({lower.data() + start, end - start}).row) >= 0)
                 break;
         rows.pieces[rows.piece_count++] = std::max(row, 0);
         if (row >= 0) {
@@ -60,8 +60,8 @@ Lemmatizer::Lemmatizer(const Characters& characters, const Vocabulary& vocabular
 void Lemmatizer::find(std::string_view form, std::string_view tag, int tag_class, Lemma& lemma) const {
     lemma.key.assign(tag).push_back(' ');
     characters_.append_lower(form, lemma.key);
-    if (const int row = listed_.find(lemma.key); row >= 0) {
-        lemma.text = listed_.value(row);
+    if (const auto& entry = listed_.find(lemma.key)) {
+        lemma.text = listed_.value(entry);
     } else {
         lemma.lower_form.assign(lemma.key, tag.size() + 1);
         apply_rules(form, tag_class, lemma);
@@ -76,14 +76,14 @@ void Lemmatizer::apply_rules(std::string_view form, int tag_class, Lemma& lemma)
     const std::string_view lower = lemma.lower_form;
     lemma.key = std::to_string(tag_class) + ' ';
     const size_t prefix = lemma.key.size();
-    int row = -1;
-    for (int length = kLongestLemmaEnding; row < 0 && length >= 0; --length) {
+    std::string_view rules;
+    for (int length = kLongestLemmaEnding; rules.empty() && length >= 0; --length) {
         lemma.key.resize(prefix);
-        row = rules_.find(lemma.key.append(lower.substr(last_characters(lower, length))));
+        rules = rules_.value(rules_.find(lemma.key.append(lower.substr(last_characters(lower, length)))));
     }
     lemma.text.clear();
     // The likeliest rule that gives a known word, or else the likeliest.
-    for (std::string_view rules = row < 0 ? "" : rules_.value(row); !rules.empty();) {
+    while (!rules.empty()) {
         const std::string_view rule = take_field(rules, '\t');
         if (rule.size() < 2) continue;
         const auto edit = [&](std::string_view word, std::string& out) {

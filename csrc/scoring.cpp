@@ -23,12 +23,22 @@ constexpr auto kStepOf = [] {
 
 // sums[r] += row r of `left` times a strip of `right` that is one vector wide.
 template <class Floats>
-LABDEP_INLINE void multiply(const float* left, int left_stride, const float* right, int right_stride, int depth,
-                            Floats (&sums)[kRowsAtOnce]) {
-    for (int at = 0; at < depth; ++at) {
+LABDEP_INLINE void multiply(const float* left, size_t left_stride, const float* right, size_t right_stride,
+                            size_t depth, Floats (&sums)[kRowsAtOnce]) {
+    for (size_t at = 0; at < depth; ++at) {
         const auto strip = load<Floats>(right + at * right_stride);
-        for (int row = 0; row < kRowsAtOnce; ++row) sums[row] += left[row * left_stride + at] * strip;
+        for (size_t row = 0; row < kRowsAtOnce; ++row) sums[row] += left[row * left_stride + at] * strip;
     }
+}
+
+LABDEP_INLINE void dequantise(const uint8_t* __restrict bytes, const float* __restrict scales, float* __restrict out) {
+    for (size_t at = 0; at < kCosts; ++at) out[at] = (bytes[at] - kZero) * scales[at];
+}
+
+LABDEP_INLINE int first_largest(const uint8_t* values, size_t count) {
+    uint8_t largest = 0;
+    for (size_t at = 0; at < count; ++at) largest = values[at] > largest ? values[at] : largest;
+    return static_cast<int>(static_cast<const uint8_t*>(std::memchr(values, largest, count)) - values);
 }
 
 }  // namespace
@@ -81,11 +91,8 @@ struct ParserWork::ScoreHeads {
 
         for (int word = 0; word < words; ++word, outputs += weights.outputs) {
             float* own = values + word * kCosts;
-            for (int at = 0; at < kCosts; ++at) own[at] = (outputs[at] - kZero) * scales[at];
-            uint8_t best = 0;
-            for (int tag = 0; tag < tag_count; ++tag) best = std::max(best, outputs[kTags + tag]);
-            const void* found = std::memchr(outputs + kTags, best, tag_count);
-            work.tags_[word] = static_cast<int>(static_cast<const uint8_t*>(found) - outputs) - kTags;
+            dequantise(outputs, scales, own);
+            work.tags_[word] = first_largest(outputs + kTags, tag_count);
             for (int at = 0; at < kKeyWidth; ++at) keys[at * columns + word] = own[kKey + at];
             for (int at = 0; at < kBarrierWidth; ++at) keys[(kKeyWidth + at) * columns + word] = own[kBarrierKey + at];
         }
@@ -198,8 +205,11 @@ void ParserWork::embed(uint8_t* inputs, int32_t* taps) {
     static_vectors_.resize(size_t{1} * words * kVectorWidth);
     for (int word = 0; word < words; ++word) {
         rows_[word] = weights_.vocabulary->rows(batch.word(word), scratch_);
-        for (int at = 0; at < size; at += 64)
-            __builtin_prefetch(weights_.pieces + size_t{1} * rows_[word].pieces[0] * size + at, 0, 2);
+        const WordRows& rows = rows_[word];
+        for (int at = 0; at < size; at += 64) {
+            __builtin_prefetch(weights_.pieces + size_t{1} * rows.pieces[0] * size + at, 0, 2);
+            for (const int32_t row : rows.spelling) __builtin_prefetch(weights_.spelling + row * size + at, 0, 2);
+        }
     }
     std::copy_n(weights_.outside, weights_.width, inputs);
     dispatch<Embed>(isa_, *this, inputs + weights_.width);

@@ -172,8 +172,7 @@ class Tokenizer::Scan {
         const int last = to + 2 + (code(to + 2) == U' ');
         if (!is(last, kLetter) || in_word(last + 1)) return to;
         const std::string clitic = std::string(lower(to - 1, to)).append("'").append(lower(last, last + 1));
-        const int row = rules_.endings_.find(clitic);
-        if (row < 0 || rules_.endings_.value(row) != clitic) return to;
+        if (rules_.endings_.value(rules_.endings_.find(clitic)) != clitic) return to;
         emit(from, to - 1);
         batch_.text.append(written(to - 1, to)).push_back('\'');
         return emit(last, last + 1), last + 1;
@@ -182,14 +181,14 @@ class Tokenizer::Scan {
     int clitic_length(int from, int to) const {
         if (to - from < 2 || !rules_.ending_tails_[tail(lower(from, to))]) return 0;
         for (int start = std::max(from, to - kLongestEnding); start < to - 1; ++start)
-            if (const int row = rules_.endings_.find(lower(start, to)); row >= 0)
-                return std::min(length(rules_.endings_.value(row)), to - start);
+            if (const auto& entry = rules_.endings_.find(lower(start, to)))
+                return std::min(length(rules_.endings_.value(entry)), to - start);
         return 0;
     }
 
     void split(int from, int to, bool has_marks) {
-        if (const int row = rules_.tokens_.find(lower(from, to)); row >= 0)
-            return expand(from, to, rules_.tokens_.value(row));
+        if (const auto& entry = rules_.tokens_.find(lower(from, to)))
+            return expand(from, to, rules_.tokens_.value(entry));
         if (const int clitic = clitic_length(from, to); clitic > 0) {
             if (to - clitic > from) split(from, to - clitic, has_marks);
             return emit(to - clitic, to);
@@ -240,8 +239,8 @@ Tokenizer::Tokenizer(const Characters& characters, const TokenRules& rules)
       prefixes_(rules.prefixes),
       split_hyphens_(rules.split_hyphens),
       ordinal_dots_(rules.ordinal_dots) {
-    for (int row = 0; row < endings_.size(); ++row)
-        if (endings_.key(row).size() >= 2) ending_tails_.set(tail(endings_.key(row)));
+    for (const auto& entry : endings_.slots())
+        if (entry.key_size >= 2) ending_tails_.set(tail(endings_.key(entry)));
 }
 
 void Tokenizer::add_segment(std::string_view text, WordBatch& batch) const { Scan(*this, text, batch).run(); }

@@ -164,7 +164,10 @@ class Metric:
 
         The hypotheses stay out of the cache unless `cache` is set, and the references' language is not checked.
         """
-        return self._values(shapes.listed_rows(hypotheses, references), "scores", cache_hypotheses=cache)
+        rows = shapes.listed_rows(hypotheses, references)
+        if len(rows) == 1:  # a server's request: grouping and chunking would add a tenth to its time
+            return self._scorer.scores(rows, cache_hypotheses=cache)
+        return self._values(rows, "scores", cache_hypotheses=cache)
 
     def score_files(
         self, systems: Sequence[FilePath], references: Sequence[FilePath], encoding: str = "utf-8"
