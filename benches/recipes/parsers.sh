@@ -16,12 +16,15 @@ if [ "$lang" = en ]; then
 else
     # The even segments are left for the SVM, and every fifth of wmt12-rr for testing.
     zcat "$judged/wmt12-rr/en-$lang.tsv.gz" | awk -F'\t' 'NR == 1 || ($2 % 2 && $2 % 5)' >"$work/wmt12-rr.$lang.tsv"
-    options=(--teacher FacebookAI/xlm-roberta-base --pieces 20000 --epochs 14 --judgements "$work/wmt12-rr.$lang.tsv")
+    options=(--teacher FacebookAI/xlm-roberta-base --judgements "$work/wmt12-rr.$lang.tsv")
     if [ "$lang" = de ]; then
         for set in wmt21-mqm ted21-mqm; do
             zcat "$judged/$set/en-de.tsv.gz" | awk -F'\t' 'NR == 1 || $1 % 2' >"$work/$set.de.tsv"
             options+=("$work/$set.de.tsv")
         done
+        options+=(--embeddings sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --pieces 28000 --epochs 20)
+    else
+        options+=(--pieces 20000 --epochs 14)
     fi
 fi
 case $lang in
