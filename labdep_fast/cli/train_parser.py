@@ -42,7 +42,7 @@ def command(
 ) -> None:
     """Train a fast parser on CoNLL-U, for use with --parser."""
     if not all(map(find_spec, ["torch", "onnx", "transformers"])):
-        raise MissingExtraError('training a parser needs PyTorch: pip install ".[train]"')
+        raise MissingExtraError("training a parser needs PyTorch: pip install 'labdep_fast[train]'")
     if not os.access(Path(output).parent, os.W_OK):
         raise InputError(f"cannot write {output}: its folder is missing or read-only")
     import torch

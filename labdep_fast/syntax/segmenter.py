@@ -18,7 +18,7 @@ def load_segmenter(name: str) -> Callable[[str], str]:
         import fugashi
         import unidic_lite
     except ImportError:
-        raise MissingExtraError('this parser needs a Japanese word segmenter: pip install ".[japanese]"') from None
+        raise MissingExtraError("this parser needs a Japanese segmenter: pip install 'labdep_fast[japanese]'") from None
     tagger = fugashi.GenericTagger(f'-Owakati -r "{unidic_lite.DICDIR}/mecabrc" -d "{unidic_lite.DICDIR}"')
     lock = threading.Lock()
 
