@@ -15,6 +15,7 @@ from labdep_fast.learning.reading import JudgementFiles, read_all
 from labdep_fast.learning.reliance import Reliance, measure_reliance
 from labdep_fast.metric import Metric
 from labdep_fast.progress import progress_bar
+from labdep_fast.syntax.segment import ParsedSegment
 
 _CHUNK_ITEMS = 4_096
 _RELIANCE_ITEMS = {True: 20_000, False: 2_000}  # by whether the model is linear: it is scored once for each type
@@ -72,7 +73,7 @@ def _metric_scores(metrics: Sequence[Metric], hypotheses: list[str], references:
         for start in range(0, len(order), _CHUNK_ITEMS):
             chunk = order[start : start + _CHUNK_ITEMS].tolist()
             positions, texts = number_distinct(side[index] for side in (hypotheses, references) for index in chunk)
-            parses = {}
+            parses: dict[tuple[str, int], list[ParsedSegment]] = {}
             for metric, own_scores in zip(metrics, scores, strict=True):
                 key = metric.parser.identity, metric.nbest
                 parses[key] = metric.parse(parses.get(key, texts), cache=False)

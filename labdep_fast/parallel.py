@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -16,6 +17,14 @@ Result = TypeVar("Result")
 
 # Files that hold a container's CPU quota and its period, under cgroups 2 and 1.
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
+
+_worker = threading.local()
+
+
+def raise_if_interrupted() -> None:
+    """Signals reach only the main thread, so long compiled work on the others calls this to learn of Ctrl-C."""
+    if hasattr(_worker, "interrupted") and _worker.interrupted.is_set():
+        raise KeyboardInterrupt
 
 
 def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -46,7 +55,7 @@ def chunked(items: Iterable[Item], size: Callable[[Item], int], *, most: int, bu
 def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
     """Like `map`, reading only a few items ahead. One job, or one item, runs on the caller's thread.
 
-    The threads are joined, except after Ctrl-C: then each finishes the call that it is in, unwaited for.
+    The threads are joined, except after Ctrl-C: then each ends by itself, at its next check or with its item.
     """
     items = iter(items)
     first = list(islice(items, 2)) if jobs > 1 else []
@@ -55,15 +64,15 @@ def map_in_threads(function: Callable[[Item], Result], items: Iterable[Item], jo
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(jobs, thread_name_prefix="labdep")
-    interrupted = False
+    interrupted = threading.Event()
+    pool = ThreadPoolExecutor(jobs, "labdep", initializer=setattr, initargs=(_worker, "interrupted", interrupted))
     try:
         yield from results_in_order((pool.submit(function, item) for item in chain(first, items)), lambda: 3 * jobs)
     except KeyboardInterrupt:
-        interrupted = True
+        interrupted.set()
         raise
     finally:
-        pool.shutdown(wait=not interrupted, cancel_futures=True)
+        pool.shutdown(wait=not interrupted.is_set(), cancel_futures=True)
 
 
 def results_in_order(futures: Iterable[Any], ahead: Callable[[], int]) -> Iterator[Any]:

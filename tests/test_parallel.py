@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from labdep_fast import progress
-from labdep_fast.parallel import available_cores, chunked, map_in_threads
+from labdep_fast.parallel import available_cores, chunked, map_in_threads, raise_if_interrupted
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,25 @@ def test_the_bar_shows_only_for_long_work_on_a_terminal(capsys, monkeypatch, ter
     with progress.progress_bar(10) as bar:
         bar.update(4)
     assert ("4/10" in capsys.readouterr().err) == shown
+
+
+def test_busy_threads_learn_of_an_interrupt():
+    started, stopped = threading.Event(), threading.Event()
+
+    def work(item):
+        started.set()
+        with pytest.raises(KeyboardInterrupt):
+            for _ in range(3000):
+                raise_if_interrupted()
+                stopped.wait(0.01)
+        stopped.set()
+
+    def items():
+        yield from (1, 2)
+        started.wait()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(map_in_threads(work, items(), 2))
+    assert stopped.wait(30)
+    raise_if_interrupted()  # the caller's thread goes on

@@ -86,7 +86,7 @@ class Learner:
         rests = [judgements.select(~held_out) for held_out in splits]
         if self.task == "rank" and not all(len(rest.pairs) for rest in rests):
             raise InputError(f"{judgements.name}: too few pairs to hold some out; give -C and --folds 0")
-        outputs = {}
+        outputs: dict[float, Floats] = {}
 
         def held_out_agreement(candidate: float) -> float:
             unseen_outputs = np.zeros(len(features))

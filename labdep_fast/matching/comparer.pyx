@@ -1,7 +1,5 @@
 """Pairs of parsed segments to rows of named columns."""
 
-from threading import get_ident, main_thread
-
 import numpy as np
 
 cimport cython
@@ -16,18 +14,13 @@ from labdep_fast.syntax.segment cimport ParsedSegment, Symbol, intern_symbol, sy
 
 from labdep_fast.errors import InputError
 from labdep_fast.matching.counts import PARTIAL_RULES, SYNONYM_SUFFIX, PairCounts, TypeCounts
+from labdep_fast.parallel import raise_if_interrupted
 
 
-cdef int _check_signals() except -1 nogil:
+cdef int _check_interrupt() except -1 nogil:
     with gil:
+        raise_if_interrupted()
         return PyErr_CheckSignals()
-
-
-cdef core.Check _interrupt_check() except? NULL:
-    # Only the main thread receives signals, so the others need never take the GIL.
-    if get_ident() == main_thread().ident:
-        return _check_signals
-    return NULL
 
 
 cdef Input _input(ParsedSegment parsed) noexcept:
@@ -140,7 +133,7 @@ cdef class Comparer:
             plan.add_similarity(name.encode("utf-8"))
 
     cdef core.Comparison* _start(self) except NULL:
-        return new core.Comparison(self.plan.get()[0], _interrupt_check())
+        return new core.Comparison(self.plan.get()[0], _check_interrupt)
 
     @property
     def columns(self):
