@@ -36,8 +36,8 @@ def distinct_lines(lines, count):
         yield " ".join(words)
 
 
-def fresh_metric(model, jobs=1):
+def fresh_metric(model, jobs=1, **settings):
     """Loaded and ready, with nothing of a workload in its cache."""
-    metric = Metric(model, jobs=jobs)
+    metric = Metric(model, jobs=jobs, **settings)
     metric.sentence_score("The parser is loaded.", ["The parser is ready."])
     return metric

@@ -1,5 +1,6 @@
 """Headless Chromium for the tests of pages. A test module asks for it with `pytest_plugins = ["browser"]`."""
 
+import os
 import shutil
 
 import pytest
@@ -11,6 +12,8 @@ NO_NETWORK = ["--disable-background-networking", "--disable-component-update", "
 # Playwright keeps an event loop running on this thread, which other modules' tests must not inherit.
 @pytest.fixture(scope="module")
 def chromium():
+    if "libasan" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("the browser hangs when it inherits AddressSanitizer")
     program = shutil.which("chromium")
     if not program:
         pytest.skip("needs `chromium` on the PATH (Debian: apt-get install chromium)")
