@@ -91,3 +91,20 @@ def test_other_commands(measure, files, command, lines):
 @pytest.mark.parametrize("lines", [100_000, 1_000_000])
 def test_streaming(measure, files, lines):
     measure([*LABDEP, "score", *files(lines)], lines)
+
+
+@pytest.mark.parametrize("lines", [2000, pytest.param(20_000, marks=pytest.mark.large)])
+@pytest.mark.parametrize("command", ["explain", "native-likeness", "correlate"])
+def test_analysis_commands(measure, files, tmp_path, command, lines):
+    reference, _, system = arguments = files(lines)
+    if command == "native-likeness":
+        arguments = tmp_path / "classifier", system
+        diagnose = [*LABDEP, "diagnose", reference, system, "--save-classifier", arguments[0]]
+        subprocess.run(diagnose, check=True, stdout=subprocess.DEVNULL)
+    elif command == "correlate":
+        # Two outputs for each reference, with scores that only have to differ.
+        arguments = [tmp_path / "judged.tsv"]
+        references, hypotheses = (path.read_text().split("\n")[:-1] for path in (reference, system))
+        rows = (f"{references[row // 2]}\t{text}\t{row % 7}\n" for row, text in enumerate(hypotheses))
+        arguments[0].write_text("reference\thypothesis\tscore\n" + "".join(rows))
+    measure([*LABDEP, command, *arguments], lines)
