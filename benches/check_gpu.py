@@ -15,14 +15,14 @@ from threadpoolctl import threadpool_limits
 
 from labdep_fast import LabdepError
 from labdep_fast.learning.functions import KERNELS, Kernel
-from labdep_fast.learning.judgements import Judgements
+from labdep_fast.learning.judgements import Floats, Judgements
 from labdep_fast.learning.svm import Svm
 from labdep_fast.learning.validation import Learner
 
 TYPES = 100
 
 
-def make_problem(count):
+def make_problem(count: int) -> tuple[Floats, Judgements]:
     """Rows like PR-HV's (shares of matches, for types of which few are common), with noisy scores in groups of 4."""
     random = np.random.default_rng(0)
     quality = random.beta(4, 3, count)
@@ -33,7 +33,7 @@ def make_problem(count):
     return np.hstack(shares), Judgements.from_arrays(scores, (np.arange(count) // 4).tolist())
 
 
-def compare(task, kernel, C, rows, device):
+def compare(task: str, kernel: str, C: float, rows: int, device: str) -> tuple[bool, float]:
     features, judgements = make_problem(rows)
     svm, seconds, outputs = Svm(kernel=Kernel(kernel)), [], []
     for where in ("cpu", device):
@@ -49,7 +49,7 @@ def compare(task, kernel, C, rows, device):
 @click.command(help=__doc__)
 @click.option("--rows", default=50_000, show_default=True, help="Size of the timed problem.")
 @click.option("--device", type=click.Choice(["cuda", "cpu"]), default="cuda", help="cpu only tries out this script.")
-def main(rows, device):
+def main(rows: int, device: str) -> None:
     try:
         Svm(device=device).check("rank")
     except LabdepError as error:

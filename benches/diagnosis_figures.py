@@ -5,9 +5,11 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+from markdown_table import print_table
 
 from labdep_fast import Metric, read_segments
 from labdep_fast.diagnosis import diagnose
+from labdep_fast.diagnosis.comparison import Comparison
 from labdep_fast.syntax.loading import builtin_languages
 
 PUD_LANGUAGES = ["en", "de", "es", "fr", "ja"]
@@ -15,52 +17,42 @@ DIRECTIONS = ["de-en", "es-en", "fr-en", "en-es"]
 HALVINGS = 100
 
 
-def print_table(title, header, rows):
-    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
-
-
-def top_feature(comparison):
+def top_feature(comparison: Comparison) -> str:
     return f"`{comparison.features[0].name}`"
 
 
-def native_languages(data):
+def native_languages(data: Path) -> None:
     treebanks = [read_segments(data / f"treebanks/{lang}_pud/test.conllu.gz") for lang in PUD_LANGUAGES]
     names = list(map("-".join, combinations(PUD_LANGUAGES, 2)))
     full, plain = (diagnose(*treebanks, attribute_counts=counts).comparisons for counts in (True, False))
-    print_table(
-        "Native languages, gold PUD trees",
-        ["Pair", "Distance", "Top feature", "Without attribute counts", "Top feature"],
-        (
-            [name, one.distance, top_feature(one), other.distance, top_feature(other)]
-            for name, one, other in zip(names, full, plain, strict=True)
-        ),
+    rows = (
+        [name, one.distance, top_feature(one), other.distance, top_feature(other)]
+        for name, one, other in zip(names, full, plain, strict=True)
     )
+    print("Native languages, gold PUD trees\n")
+    print_table([["Pair", "Distance", "Top feature", "Without attribute counts", "Top feature"], *rows])
     japanese = full[names.index("en-ja")]
-    print_table(
-        "English against Japanese",
-        ["Removed", "Distance"],
-        [["nothing", japanese.distance], *([f"`{name}`", distance] for name, distance in japanese.removal_curve)],
-    )
+    removals = ([f"`{name}`", distance] for name, distance in japanese.removal_curve)
+    print("English against Japanese\n")
+    print_table([["Removed", "Distance"], ["nothing", japanese.distance], *removals])
 
 
-def coverage(data):
+def coverage(data: Path) -> None:
     english = read_segments(data / "treebanks/en_pud/test.conllu.gz")
     held = 0
     for seed in range(HALVINGS):
         halves = np.random.default_rng(seed).permutation(len(english)).reshape(2, -1)
         distance = diagnose(*([english[line] for line in half] for half in halves), seed=seed).distance
         held += distance.low <= 0 <= distance.high
-    print(f"\nRandom halves of English PUD: the interval holds 0 in {held} of {HALVINGS} runs.")
+    print(f"Random halves of English PUD: the interval holds 0 in {held} of {HALVINGS} runs.\n")
 
 
-def machine_translation(data):
+def machine_translation(data: Path) -> None:
     folder = data / "parallel/newstest2013"
     languages = sorted({lang for direction in DIRECTIONS for lang in direction.split("-")})
     metrics = {lang: Metric("lfg-f", lang, nbest=1) for lang in languages if lang in builtin_languages()}
     if missing := [lang for lang in languages if lang not in metrics]:
-        print(f"\nNo built-in parser for {', '.join(missing)}: what needs one is left out.")
+        print(f"No built-in parser for {', '.join(missing)}: what needs one is left out.\n")
     human = {lang: metric.parse(read_segments(folder / f"{lang}.txt")) for lang, metric in metrics.items()}
     rows = []
     for direction in DIRECTIONS:
@@ -70,12 +62,10 @@ def machine_translation(data):
             pair = diagnose(human[target], output, source=human.get(source), attribute_counts=False).comparison
             cells = [pair.distance, pair.boosted, pair.length_baseline, pair.control, top_feature(pair)]
             rows.append([direction, path.stem.split(".")[0], *cells, *(pair.transfer or ["", ""])])
-    print_table(
-        "MT output against its reference, newstest2013, without attribute counts",
-        ["Direction", "System", "Distance", "Boosted", "Length alone", "Control", "Top feature", "Source", "Gain"],
-        rows,
-    )
-    print("\nParsers:", ", ".join(metric.parser.identity for metric in metrics.values()))
+    header = ["Direction", "System", "Distance", "Boosted", "Length alone", "Control", "Top feature", "Source", "Gain"]
+    print("MT output against its reference, newstest2013, without attribute counts\n")
+    print_table([header, *rows])
+    print("Parsers:", ", ".join(metric.parser.identity for metric in metrics.values()))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+from markdown_table import print_table
 from recipes.paper_models import build
 
 from labdep_fast import Metric
@@ -19,7 +20,7 @@ CONTRASTS = [("PR-HV-L, full", "F, full"), ("PR-HV-L, half", "lfg-f"), ("lfg-f",
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(data):
+def main(data: Path) -> None:
     plain = Metric("lfg-f", progress=True)
     metrics = [
         plain,
@@ -32,12 +33,12 @@ def main(data):
         files = sorted((data / "judgements" / "test").glob(pattern))
         result = correlate(files, metrics, baselines=["BLEU+1"], measures=["pairwise"])
         columns.append(result.mean["pairwise"])
-    rows = [["", *TESTS], ["---"] * (len(TESTS) + 1)]
+    rows = [["", *TESTS]]
     rows += [[name, *(figure(column[name].value, "pairwise") for column in columns)] for name in columns[0]]
     for ours, other in CONTRASTS:
         gains = (estimate_text(column[ours] - column[other], "pairwise", "+") for column in columns)
         rows.append([f"{ours} less {other}", *gains])
-    click.echo("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    print_table(rows)
 
 
 if __name__ == "__main__":

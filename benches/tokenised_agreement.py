@@ -5,25 +5,27 @@ python benches/tokenised_agreement.py DATA [--model MODEL] [--sentences N]
 
 import argparse
 import functools
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from sacremoses import MosesTokenizer
 
 from labdep_fast import Metric
-from labdep_fast.learning.agreement import estimate_agreement, mean_over_files
+from labdep_fast.learning.agreement import Estimates, estimate_agreement, mean_over_files
+from labdep_fast.learning.judgements import Floats, Judgements
 from labdep_fast.learning.reading import read_judgements
 
 SETS = ["wmt12-rr", "wmt13-rr", "wmt21-mqm", "ted21-mqm"]  # all from the training folder
 
 
-def sample(path, sentences):
+def sample(path: Path, sentences: int) -> Judgements:
     judgements = read_judgements(path)
     chosen = np.random.default_rng(0).permutation(np.unique(judgements.sentence))[:sentences]
     return judgements.select(np.isin(judgements.sentence, chosen))
 
 
-def both_ways(metric, judgements, tokenise):
+def both_ways(metric: Metric, judgements: Judgements, tokenise: Callable[[str], str]) -> dict[str, Floats]:
     hypotheses, references = judgements.hypotheses, judgements.references
     return {
         "plain": metric.segment_scores(hypotheses, [references]),
@@ -31,10 +33,10 @@ def both_ways(metric, judgements, tokenise):
     }
 
 
-def print_row(name, estimates):
+def print_row(name: str, estimates: Estimates) -> None:
     plain, tokenised = estimates["pairwise"]["plain"], estimates["pairwise"]["tokenised"]
     change = tokenised - plain
-    low, high = (100 * bound for bound in change.interval)
+    low, high = (100 * bound for bound in change.interval)  # type: ignore[union-attr]
     print(f"| {name} | {100 * plain.value:.1f} | {100 * tokenised.value:.1f} | ", end="")
     print(f"{100 * change.value:+.2f} ({low:+.2f} to {high:+.2f}) |", flush=True)
 

@@ -4,19 +4,26 @@ python benches/tuning_gains.py DATA [--model MODEL]
 """
 
 import argparse
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labdep_fast import Metric, tuning
 from labdep_fast.tuning.weights import decoder_weights
 
 LISTS = {"moses-europarl-100": "reference.lc.txt", "moses-regression-5-iterations": "reference.txt"}
-OPTIMISERS = {"MERT": tuning.tune_mert, "MIRA": tuning.tune_mira}
+OPTIMISERS: dict[str, Callable[..., tuning.Optimum]] = {"MERT": tuning.tune_mert, "MIRA": tuning.tune_mira}
 SPLITS = 20
 
 
-def held_out_gains(optimise, nbest, scores, initial):
+def held_out_gains(
+    optimise: Callable[..., tuning.Optimum],
+    nbest: tuning.NbestList,
+    scores: NDArray[np.float64],
+    initial: NDArray[np.float64],
+) -> Iterator[float]:
     """Tune on a random half of the sentences, and compare with the first choices on the other half."""
     for split in range(SPLITS):
         order = np.random.default_rng(split).permutation(nbest.sentences)
@@ -27,12 +34,12 @@ def held_out_gains(optimise, nbest, scores, initial):
         yield (scores[chosen] - scores[nbest.first_choices])[held_out].mean()
 
 
-def print_table(metric, folder, reference):
+def print_table(metric: Metric, folder: Path, reference: str) -> None:
     nbest = tuning.read_nbest(sorted(folder.glob("*nbest.txt")))
     tuning_set = tuning.TuningSet(metric, tuning.read_references([folder / reference]))
     scores, initial = tuning_set.scores(nbest.ids, nbest.texts), decoder_weights(nbest)
 
-    def print_row(name, rows, held_out=""):
+    def print_row(name: str, rows: NDArray[np.int64], held_out: str = "") -> None:
         found = tuning_set.quality([nbest.texts[row] for row in rows], scores[rows])
         figures = f"{found.score:.1f} | {found.bleu:.1f} | {found.chrf:.1f} | {found.length_ratio:.2f}"
         print(f"| {name} | {figures} | {held_out} |")

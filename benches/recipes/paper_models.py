@@ -4,16 +4,17 @@ python benches/recipes/paper_models.py DATA
 """
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 import labdep_fast
 from labdep_fast import Metric
-from labdep_fast.training import train
+from labdep_fast.training import Training, train
 
 # For pr-hv-l, C was validated across years, and anything from 0.001 to 1 did as well to within 0.2 points.
 # For r-h-l it was cross-validated. --choose-c cross-validates both again.
-RECIPES = {
+RECIPES: dict[str, dict[str, Any]] = {
     "pr-hv-l": {
         "sets": ["wmt10-rr", "wmt10-rr-mturk", "wmt12-rr", "wmt13-rr"],
         "task": "rank",
@@ -24,7 +25,7 @@ RECIPES = {
 }
 
 
-def build(data, name, partial="full", choose_c=False):
+def build(data: Path, name: str, partial: str = "full", choose_c: bool = False) -> Training:
     settings = dict(RECIPES[name])
     folders = [data / "judgements" / "train" / folder for folder in settings.pop("sets")]
     files = [path for folder in folders for path in sorted(folder.iterdir()) if path.name.endswith("-en.tsv.gz")]
@@ -35,7 +36,7 @@ def build(data, name, partial="full", choose_c=False):
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--choose-c", is_flag=True, help="Cross-validate, which takes several minutes.")
-def main(data, choose_c):
+def main(data: Path, choose_c: bool) -> None:
     for name in RECIPES:
         training = build(data, name, choose_c=choose_c)
         training.model.save(Path(labdep_fast.__file__).parent / "data" / f"{name}.en.model")
