@@ -129,11 +129,11 @@ def without(judgements: Judgements, other: Judgements) -> Judgements:
 def main(data: Path, scale: float) -> None:
     def load(pattern: str, items: int) -> Judgements:
         judgements = Judgements.join(read_all(sorted((data / "judgements").glob(f"{pattern}.tsv.gz"))))
-        return judgements.sample(items * scale)  # type: ignore[arg-type]
+        return judgements.sample(items * scale)
 
     dev, test = load("train/wmt13-rr/cs-en", 6_000), load("test/wmt14-rr/cs-en", 7_000)
     rankings, tests = load("train/wmt12-rr/[def][esr]-en", 15_000), {"DEV": dev, "TEST": test}
-    few_rankings = rankings.sample(3_000 * scale)  # type: ignore[arg-type]
+    few_rankings = rankings.sample(3_000 * scale)
     show(1, ranking_columns(Experiment("rank", few_rankings, dev), tests))
     show(2, ranking_columns(Experiment("rank", rankings, dev), tests))
 

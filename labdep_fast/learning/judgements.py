@@ -112,7 +112,7 @@ class Judgements:
             _picked(self.segments, np.flatnonzero(keep)),
         )
 
-    def sample(self, items: int, seed: int = 0) -> Judgements:
+    def sample(self, items: float, seed: int = 0) -> Judgements:
         """Whole reference sentences, drawn at random until there are at least this many items or none is left."""
         order = np.random.default_rng(seed).permutation(self.sentence.max() + 1)
         sizes = np.bincount(number_distinct(self.references)[0])[order]
