@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from labdep_fast.diagnosis.distance import Estimate
 
 
 class Axis:
-    """Round ticks that cover 0 and the given values."""
+    """Round ticks that cover 0 and the intervals of the estimates."""
 
-    def __init__(self, values: Iterable[float]) -> None:
-        covered = [0, 1, *values]
+    def __init__(self, estimates: Iterable[Estimate]) -> None:
+        covered = [0, 1, *(end for estimate in estimates for end in (estimate.low, estimate.high))]
         rough_step = (max(covered) - min(covered)) / 6
         magnitude = 10 ** math.floor(math.log10(rough_step))
         step = next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= rough_step)
