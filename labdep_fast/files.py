@@ -12,11 +12,14 @@ import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import chain
+from pathlib import Path
 from typing import IO, Any
 
 from labdep_fast.errors import InputError
 
 FilePath = str | os.PathLike[str]
+
+DATA_FOLDER = Path(__file__).parent / "data"  # the bundled parsers, models and synonyms
 
 _BLOCK_BYTES = 1 << 16
 

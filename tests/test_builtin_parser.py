@@ -11,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labdep_fast.errors import InputError
+from labdep_fast.files import DATA_FOLDER
 from labdep_fast.syntax.builtin import BuiltinParser
 from labdep_fast.syntax.conllu import format_segment
 from labdep_fast.syntax.engine import token_vectors
-from labdep_fast.syntax.loading import _DATA, load_parser
+from labdep_fast.syntax.loading import load_parser
 from labdep_fast.syntax.parser_file import ParserFile
 from labdep_fast.syntax.text import clean
 
@@ -26,7 +27,7 @@ def parser():
 
 @pytest.fixture(scope="module")
 def stored():
-    return ParserFile.load(_DATA / "en.parser")
+    return ParserFile.load(DATA_FOLDER / "en.parser")
 
 
 def everything(segment):
@@ -134,7 +135,7 @@ def test_parts_that_do_not_fit_are_refused(stored, tmp_path, change):
 
 
 def test_cut_flipped_and_newer_files_are_refused(tmp_path):
-    content = (_DATA / "en.parser").read_bytes()
+    content = (DATA_FOLDER / "en.parser").read_bytes()
     middle = len(content) // 2
     path = tmp_path / "bad.parser"
     for damaged in (b"", content[:middle], content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]):

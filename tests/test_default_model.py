@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from labdep_fast import Metric
+from labdep_fast.files import DATA_FOLDER
 from labdep_fast.learning.model import read_model
-from labdep_fast.syntax.loading import _DATA, builtin_languages, load_parser
+from labdep_fast.syntax.loading import builtin_languages, load_parser
 
 REFERENCE = "On Monday the police did not arrest the driver, although 12 witnesses had seen the accident."
 GOOD = "The police did not detain the driver on Monday, even though 12 witnesses saw the crash."
@@ -27,7 +28,7 @@ SENTENCES = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(_DATA.glob("*.model")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(DATA_FOLDER.glob("*.model")), ids=lambda path: path.name)
 def test_bundled_models_were_trained_with_the_bundled_parsers(path):
     name, *lang = path.stem.split(".")
     model = read_model(path)
@@ -39,7 +40,7 @@ def test_bundled_models_were_trained_with_the_bundled_parsers(path):
 
 
 def test_english_stays_under_15_mb_and_every_language_has_a_default():
-    assert sum(path.stat().st_size for path in _DATA.iterdir() if "en" in path.name.split(".")) < 15e6
+    assert sum(path.stat().st_size for path in DATA_FOLDER.iterdir() if "en" in path.name.split(".")) < 15e6
     assert {Metric(lang=lang).model.name for lang in builtin_languages()} == {"default"}
 
 

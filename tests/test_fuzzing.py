@@ -16,6 +16,7 @@ from labdep_fast import Metric
 from labdep_fast.diagnosis._graph import GraphBuilder
 from labdep_fast.diagnosis._grower import Grower
 from labdep_fast.errors import InputError
+from labdep_fast.files import DATA_FOLDER
 from labdep_fast.learning._descent import descend
 from labdep_fast.learning.functions import Kernel, KernelFunction, LinearFunction
 from labdep_fast.learning.link import Link
@@ -26,7 +27,6 @@ from labdep_fast.matching.synonyms import load_synonyms
 from labdep_fast.syntax.builtin import BuiltinParser
 from labdep_fast.syntax.conllu import format_segment, read_conllu
 from labdep_fast.syntax.decoding import ScoredSentence, decode
-from labdep_fast.syntax.loading import _DATA
 from labdep_fast.syntax.parser_file import ParserFile
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.tuning._kernels import MiraLearner, best_rows, line_search
@@ -92,7 +92,7 @@ def test_any_forests_give_features_in_range(metric, segments, partial):
 
 @pytest.fixture(scope="module")
 def stored_parser():
-    return ParserFile.load(_DATA / "en.parser")
+    return ParserFile.load(DATA_FOLDER / "en.parser")
 
 
 def scrambled(content, rng, alphabet=None):

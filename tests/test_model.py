@@ -74,7 +74,7 @@ def test_another_parser_gets_a_warning():
 
 
 def test_default_is_neutral_for_other_parsers_and_languages(tmp_path, monkeypatch):
-    monkeypatch.setattr(model_module, "_DATA", tmp_path)
+    monkeypatch.setattr(model_module, "DATA_FOLDER", tmp_path)
     make_model(parser_identity="builtin-en@1").save(tmp_path / "default.en.model")
     make_model().save(tmp_path / "neutral.model")
     assert load_model("default", "en", "builtin-en@1").name == "default"

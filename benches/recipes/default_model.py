@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-import labdep_fast
 from labdep_fast import Metric
+from labdep_fast.files import DATA_FOLDER
 from labdep_fast.learning.functions import LinearFunction
 from labdep_fast.learning.judgements import Floats, Judgements, Pairs
 from labdep_fast.learning.link import Link
@@ -155,7 +155,7 @@ def main() -> None:
     for name in args.names:
         model = build(args.data, name)
         file = "neutral.model" if name == "neutral" else f"default.{name}.model"
-        model.save(Path(labdep_fast.__file__).parent / "data" / file)
+        model.save(DATA_FOLDER / file)
         print(file, dict(zip(model.columns, model.function.weights.round(2).tolist(), strict=True)))
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-import labdep_fast
 from labdep_fast import Metric
+from labdep_fast.files import DATA_FOLDER
 from labdep_fast.training import Training, train
 
 # For pr-hv-l, C was validated across years, and anything from 0.001 to 1 did as well to within 0.2 points.
@@ -39,7 +39,7 @@ def build(data: Path, name: str, partial: str = "full", choose_c: bool = False) 
 def main(data: Path, choose_c: bool) -> None:
     for name in RECIPES:
         training = build(data, name, choose_c=choose_c)
-        training.model.save(Path(labdep_fast.__file__).parent / "data" / f"{name}.en.model")
+        training.model.save(DATA_FOLDER / f"{name}.en.model")
         click.echo(f"{name}: {training.model.training} {training.tried or ''}")
 
 

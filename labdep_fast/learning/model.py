@@ -20,12 +20,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.files import atomic_write
+from labdep_fast.files import DATA_FOLDER, atomic_write
 from labdep_fast.learning.functions import Function, Kernel, KernelFunction, LinearFunction
 from labdep_fast.learning.link import Link
 
 BUNDLED = ("default", "neutral", "lfg-f", "pr-hv-l", "r-h-l")
-_DATA = Path(__file__).parent.parent / "data"
 _FORMAT = "labdep-model"
 _VERSION = 1
 
@@ -96,9 +95,9 @@ def load_model(
     elif name_or_path == "default":
         model = _default_model(lang, parser_identity)
     elif name_or_path == "neutral":
-        model = read_model(_DATA / "neutral.model", "neutral")
+        model = read_model(DATA_FOLDER / "neutral.model", "neutral")
     elif name_or_path in BUNDLED:
-        path = _DATA / f"{name_or_path}.{lang}.model"
+        path = DATA_FOLDER / f"{name_or_path}.{lang}.model"
         if not path.exists():
             raise InputError(f"no {name_or_path} model is bundled for {lang!r}: use default, lfg-f or labdep train")
         model = read_model(path, str(name_or_path))
@@ -118,7 +117,7 @@ def load_model(
 
 def _default_model(lang: str, parser_identity: str | None) -> Model:
     """A language's own model reads its parser's token vectors, which mean nothing from another parser."""
-    path = _DATA / f"default.{lang}.model"
+    path = DATA_FOLDER / f"default.{lang}.model"
     if path.exists():
         model = read_model(path, "default")
         if parser_identity in (None, model.parser_identity) or str(parser_identity).startswith(f"builtin-{lang}@"):

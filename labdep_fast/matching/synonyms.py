@@ -5,14 +5,14 @@ from functools import cache
 from pathlib import Path
 
 from labdep_fast.errors import InputError
+from labdep_fast.files import DATA_FOLDER
 from labdep_fast.matching.comparer import SynonymTable
 
 FORMAT_LINE = b"labdep synonyms 1\n"
-_DATA = Path(__file__).parent.parent / "data"
 
 
 def synonyms_path(lang: str) -> Path:
-    return _DATA / f"{lang}.synonyms.gz"
+    return DATA_FOLDER / f"{lang}.synonyms.gz"
 
 
 @cache

@@ -9,13 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from labdep_fast.files import FilePath
+from labdep_fast.files import DATA_FOLDER, FilePath
 from labdep_fast.syntax.engine import Engine
 from labdep_fast.syntax.parser_file import ParserFile, damaged
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.syntax.segmenter import load_segmenter
-
-_DATA = Path(__file__).parent.parent / "data"
 
 
 class BuiltinParser:
@@ -25,7 +23,7 @@ class BuiltinParser:
         try:
             self.lang: str = settings["lang"]
             self.has_encoder: bool = settings["has_vectors"]
-            origin = "builtin" if Path(path).parent == _DATA else "file"
+            origin = "builtin" if Path(path).parent == DATA_FOLDER else "file"
             self.identity = f"{origin}-{self.lang}@{settings['digest'][:8]}"
             self._engine = Engine(
                 stored.lexicon(),

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from labdep_fast.errors import InputError
+from labdep_fast.files import DATA_FOLDER
 from labdep_fast.syntax.parser import Parser
 
-_DATA = Path(__file__).parent.parent / "data"
 _LANGUAGE = r"[a-z]{2,3}(?:-[Hh]an[st])?"  # Stanza tells zh-hans from zh-hant
 _REGION = r"(?:[-_][A-Z]{2}|[-_][A-Z][a-z]{3})?"  # en_US, pt-BR, sr-Latn
 _LANGUAGE_OR_PAIR = re.compile(rf"(?:{_LANGUAGE}{_REGION}[-_])??({_LANGUAGE}){_REGION}")
@@ -25,7 +24,7 @@ def target_language(lang: str) -> str:
 
 
 def builtin_languages() -> list[str]:
-    return sorted(path.stem for path in _DATA.glob("*.parser"))
+    return sorted(path.stem for path in DATA_FOLDER.glob("*.parser"))
 
 
 def load_parser(parser: Any, lang: str) -> Parser:
@@ -36,7 +35,7 @@ def load_parser(parser: Any, lang: str) -> Parser:
     if parser == "builtin":
         if lang not in builtin_languages():
             raise InputError(f"no built-in parser for language {lang!r}. {_ways_forward()}")
-        parser = _DATA / f"{lang}.parser"
+        parser = DATA_FOLDER / f"{lang}.parser"
     elif parser == "stanza" or (os.path.isdir(parser) if is_name else hasattr(parser, "processors")):
         from labdep_fast.syntax.stanza_parser import StanzaParser
 
