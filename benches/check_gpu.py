@@ -14,10 +14,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from labdep_fast import LabdepError
-from labdep_fast.learning.functions import KERNELS, Kernel
 from labdep_fast.learning.judgements import Floats, Judgements
-from labdep_fast.learning.svm import Svm
+from labdep_fast.learning.svm.fitting import Svm
 from labdep_fast.learning.validation import Learner
+from labdep_fast.model.functions import KERNELS, Kernel
 
 TYPES = 100
 

@@ -1,4 +1,4 @@
-"""The figures of docs/agreement.md, as Markdown: default_agreement.py DATA [TABLE...]
+"""The figures of docs/results/agreement.md, as Markdown: default_agreement.py DATA [TABLE...]
 
 All are measured on the test sets, so nothing may be chosen by them.
 """

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/diagnosis.md: python benches/diagnosis_figures.py DATA"""
+"""Prints the tables of docs/guides/diagnosis.md: python benches/diagnosis_figures.py DATA"""
 
 import argparse
 from itertools import combinations

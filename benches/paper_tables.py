@@ -18,13 +18,13 @@ from markdown_table import print_table
 from labdep_fast import Metric
 from labdep_fast.learning.agreement import agreement
 from labdep_fast.learning.baselines import baseline_scores
-from labdep_fast.learning.functions import Function, Kernel
 from labdep_fast.learning.judgements import Floats, Judgements
 from labdep_fast.learning.reading import read_all
-from labdep_fast.learning.svm import Svm
+from labdep_fast.learning.svm.fitting import Svm
 from labdep_fast.learning.validation import Learner, choose_cost
 from labdep_fast.matching.columns import column_names
-from labdep_fast.scoring import Features
+from labdep_fast.metric.scoring import Features
+from labdep_fast.model.functions import Function, Kernel
 
 PUBLISHED = json.loads(Path(__file__).with_name("paper_tables.json").read_text())
 KERNELS = {"L": "linear", "P": "poly", "R": "rbf"}

@@ -15,7 +15,7 @@ from labdep_fast import Metric
 from labdep_fast.syntax.reading import read_segments
 
 stanza = pytest.importorskip("stanza")
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent / "tests" / "support"))
 
 ONE_STEP = "--no_pretrain --max_steps 1 --eval_interval 1 --batch_size 50"
 DEFAULT_SIZES = {

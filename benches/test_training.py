@@ -12,10 +12,10 @@ from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
 from labdep_fast import Metric
-from labdep_fast.learning.functions import Kernel
 from labdep_fast.learning.judgements import Judgements
 from labdep_fast.learning.reading import read_all
-from labdep_fast.learning.svm import Svm
+from labdep_fast.learning.svm.fitting import Svm
+from labdep_fast.model.functions import Kernel
 from labdep_fast.training import train
 
 RBF = Svm(kernel=Kernel("rbf"))

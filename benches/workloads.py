@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from labdep_fast import Metric
-from labdep_fast.files import read_lines
+from labdep_fast.text.lines import read_lines
 
 
 def wmt22_rows(data: Path) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from labdep_fast.errors import InputError, LabdepError, LabdepWarning
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
-    from labdep_fast.score import Score
+    from labdep_fast.metric.score import Score
     from labdep_fast.syntax.reading import read_segments
     from labdep_fast.syntax.segment import ParsedSegment
 
@@ -24,7 +24,12 @@ __all__ = [
 ]
 
 # Imported on first use, so that `labdep --help` does not wait for NumPy.
-_MODULES = {"Metric": "metric", "ParsedSegment": "syntax.segment", "Score": "score", "read_segments": "syntax.reading"}
+_MODULES = {
+    "Metric": "metric",
+    "ParsedSegment": "syntax.segment",
+    "Score": "metric.score",
+    "read_segments": "syntax.reading",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,17 +13,17 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from labdep_fast import Metric
+from labdep_fast._util.files import DATA_FOLDER
 from labdep_fast.diagnosis._graph import GraphBuilder
 from labdep_fast.diagnosis._grower import Grower
 from labdep_fast.errors import InputError
-from labdep_fast.files import DATA_FOLDER
-from labdep_fast.learning._descent import descend
-from labdep_fast.learning.functions import Kernel, KernelFunction, LinearFunction
-from labdep_fast.learning.link import Link
-from labdep_fast.learning.model import Model, _checksum, read_model
+from labdep_fast.learning.svm._descent import descend
 from labdep_fast.matching.columns import GROUPS, PARTIAL_RULES, column_names, triple_types
 from labdep_fast.matching.comparer import Comparer
 from labdep_fast.matching.synonyms import load_synonyms
+from labdep_fast.model.functions import Kernel, KernelFunction, LinearFunction
+from labdep_fast.model.link import Link
+from labdep_fast.model.model import Model, _checksum, read_model
 from labdep_fast.syntax.builtin import BuiltinParser
 from labdep_fast.syntax.conllu import format_segment, read_conllu
 from labdep_fast.syntax.decoding import ScoredSentence, decode

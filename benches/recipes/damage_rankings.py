@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from labdep_fast import Metric
-from labdep_fast.files import atomic_write
+from labdep_fast._util.files import atomic_write
 from labdep_fast.learning.reading import read_judgements
 
 sys.path.insert(0, str(Path(__file__).parent.parent))

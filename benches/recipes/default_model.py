@@ -15,15 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labdep_fast import Metric
-from labdep_fast.files import DATA_FOLDER
-from labdep_fast.learning.functions import LinearFunction
+from labdep_fast._util.files import DATA_FOLDER
 from labdep_fast.learning.judgements import Floats, Judgements, Pairs
-from labdep_fast.learning.link import Link
-from labdep_fast.learning.model import Model
 from labdep_fast.learning.preferences import weighted_pairs
 from labdep_fast.learning.reading import read_judgements
-from labdep_fast.learning.svm import Svm
+from labdep_fast.learning.svm.fitting import Svm
 from labdep_fast.matching.columns import column_names
+from labdep_fast.model.functions import LinearFunction
+from labdep_fast.model.link import Link
+from labdep_fast.model.model import Model
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import damage

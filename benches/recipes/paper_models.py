@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from labdep_fast import Metric
-from labdep_fast.files import DATA_FOLDER
+from labdep_fast._util.files import DATA_FOLDER
 from labdep_fast.training import Training, train
 
 # For pr-hv-l, C was validated across years, and anything from 0.001 to 1 did as well to within 0.2 points.

@@ -15,10 +15,11 @@ from pathlib import Path
 
 import torch
 
-from labdep_fast.files import atomic_write, read_lines
+from labdep_fast._util.files import atomic_write
 from labdep_fast.syntax.conllu import read_sentences
-from labdep_fast.syntax.text import clean
 from labdep_fast.syntax.training.language_model import LanguageModel
+from labdep_fast.text.cleaning import clean
+from labdep_fast.text.lines import read_lines
 
 # MT outputs for each reference, and variant lines.
 AMOUNTS = {"en": (3, 50_000), "de": (2, 0), "es": (2, 0), "fr": (2, 0)}

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from labdep_fast.files import atomic_write, read_lines
+from labdep_fast._util.files import atomic_write
 from labdep_fast.matching.synonyms import FORMAT_LINE, synonyms_path
 from labdep_fast.syntax.segment import fold_lemma
+from labdep_fast.text.lines import read_lines
 
 Sense = tuple[str, str]  # a synset such as "02207224-v", and a lemma
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "match/matcher.hpp"
-#include "similarity.hpp"
+#include "similarity/similarity.hpp"
 
 namespace labdep {
 

@@ -6,7 +6,7 @@
 
 #include "match/key_table.hpp"
 #include "match/synonyms.hpp"
-#include "segment.hpp"
+#include "core/segment.hpp"
 
 namespace labdep {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "segment.hpp"
+#include "core/segment.hpp"
 
 namespace labdep {
 

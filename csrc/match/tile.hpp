@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "match/terms.hpp"
-#include "simd.hpp"
+#include "core/simd.hpp"
 
 namespace labdep {
 

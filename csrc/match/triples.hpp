@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "match/key_table.hpp"
-#include "segment.hpp"
+#include "core/segment.hpp"
 
 namespace labdep {
 

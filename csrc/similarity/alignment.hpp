@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "match/pacer.hpp"
-#include "segment.hpp"
-#include "simd.hpp"
-#include "token_vectors.hpp"
+#include "core/segment.hpp"
+#include "core/simd.hpp"
+#include "core/token_vectors.hpp"
 
 namespace labdep {
 

@@ -2,9 +2,9 @@
 // Other orders beside the third added nothing on validation data.
 #pragma once
 
-#include "characters.hpp"
+#include "text/characters.hpp"
 #include "match/key_table.hpp"
-#include "segment.hpp"
+#include "core/segment.hpp"
 #include "similarity/values.hpp"
 
 namespace labdep {

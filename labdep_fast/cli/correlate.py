@@ -16,7 +16,7 @@ from labdep_fast.learning.agreement import MEASURES, Estimates
 
 if TYPE_CHECKING:
     from labdep_fast.correlation import Correlation
-    from labdep_fast.learning.reliance import Reliance
+    from labdep_fast.correlation.reliance import Reliance
 
 Reliances = dict[str, tuple[str, list["Reliance"]]]
 

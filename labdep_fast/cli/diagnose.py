@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from labdep_fast._util.files import atomic_write, display_name, has_suffix
 from labdep_fast.cli.options import (
     INPUT_FILE,
     OUTPUT_FILE,
@@ -19,7 +20,6 @@ from labdep_fast.cli.options import (
     read_segments,
 )
 from labdep_fast.errors import InputError
-from labdep_fast.files import atomic_write, display_name, has_suffix
 
 if TYPE_CHECKING:
     from labdep_fast.diagnosis.comparison import Comparison

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from labdep_fast._util.files import atomic_write, display_name
 from labdep_fast.cli import options
-from labdep_fast.files import atomic_write, display_name
 from labdep_fast.syntax.reading import stream_aligned
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
+from labdep_fast._util.files import atomic_write
 from labdep_fast.cli import options
 from labdep_fast.errors import InputError
-from labdep_fast.files import atomic_write
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
-    from labdep_fast.scoring import Features
+    from labdep_fast.metric.scoring import Features
 
 
 @click.command("features", cls=options.ListCommand)
@@ -53,7 +53,8 @@ def command(
 def _read_targets(path: str, encoding: str, rows: int) -> list[float]:
     import math
 
-    from labdep_fast.files import display_name, line_error, read_lines
+    from labdep_fast._util.files import display_name
+    from labdep_fast.text.lines import line_error, read_lines
 
     targets = []
     for number, line in enumerate(read_lines(path, encoding), 1):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from labdep_fast._util.files import atomic_write, display_name
+from labdep_fast._util.progress import progress_bar
 from labdep_fast.cli.options import INPUT_FILE, encoding_option, metric_options, output_option
 from labdep_fast.errors import InputError
-from labdep_fast.files import atomic_write, display_name
-from labdep_fast.progress import progress_bar
 from labdep_fast.tuning import Choice, read_nbest, select_mbr
 from labdep_fast.tuning.scoring import stream_texts
 

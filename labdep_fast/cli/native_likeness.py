@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import click
 
+from labdep_fast._util.files import atomic_write
 from labdep_fast.cli.options import INPUT_FILE, encoding_option, jobs_option, output_option, parser_option, quiet_option
-from labdep_fast.files import atomic_write
 from labdep_fast.syntax.reading import stream_segments
 
 
@@ -25,8 +25,8 @@ def command(
 
     CLASSIFIER comes from `labdep diagnose NATIVE OUTPUT --save-classifier`.
     """
+    from labdep_fast._util.progress import progress_bar
     from labdep_fast.diagnosis import Classifier
-    from labdep_fast.progress import progress_bar
 
     batches = Classifier.load(classifier).score_batches(stream_segments(file, encoding), parser=parser, jobs=jobs)
     with atomic_write(output) as stream, progress_bar(None, not quiet) as bar:

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from labdep_fast._util.files import atomic_write
 from labdep_fast.cli import options
-from labdep_fast.files import atomic_write
 
 
 @click.command("parse")

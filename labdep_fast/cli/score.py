@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from labdep_fast._util.files import atomic_write, display_name
 from labdep_fast.cli import options
-from labdep_fast.files import atomic_write, display_name
 from labdep_fast.learning import significance
 from labdep_fast.reports.terminal import format_table
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
-    from labdep_fast.score import Score
+    from labdep_fast.metric.score import Score
 
 _SAMPLES = click.IntRange(1, significance.MAX_SAMPLES)
 _SIGNIFICANT = 0.05

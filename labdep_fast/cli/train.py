@@ -36,7 +36,7 @@ _POSITIVE = click.FloatRange(min=0, min_open=True)
 @shared.judgement_options
 def command(files: tuple[str, ...], output: str, layout: str, **given: Any) -> None:
     """Learn a model from files of human judgements (TSV, CSV or JSON Lines), and show how well it agrees with them."""
-    from labdep_fast.learning.functions import Kernel
+    from labdep_fast.model.functions import Kernel
 
     if output == "-" or not os.access(os.path.dirname(output) or ".", os.W_OK):
         raise InputError(f"cannot write the model to {output}: name a file in a folder that exists")

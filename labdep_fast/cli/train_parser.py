@@ -12,9 +12,9 @@ from typing import Any
 
 import click
 
+from labdep_fast._util.parallel import available_cores
 from labdep_fast.cli.options import INPUT_FILE, OUTPUT_FILE, ListCommand, ListOption, jobs_option, quiet_option
 from labdep_fast.errors import InputError, MissingExtraError
-from labdep_fast.parallel import available_cores
 from labdep_fast.syntax.segmenter import SEGMENTERS
 
 

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from labdep_fast import tuning
+from labdep_fast._util.files import atomic_write
 from labdep_fast.cli.moses_options import cache_option
 from labdep_fast.cli.options import (
     INPUT_FILE,
@@ -19,7 +20,6 @@ from labdep_fast.cli.options import (
     metric_options,
     output_option,
 )
-from labdep_fast.files import atomic_write
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric

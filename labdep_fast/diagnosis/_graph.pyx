@@ -1,4 +1,4 @@
-"""Binding of csrc/form_graph.hpp and csrc/form_features.hpp."""
+"""Binding of csrc/forms/graph.hpp and csrc/forms/features.hpp."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
@@ -13,7 +13,7 @@ from labdep_fast.syntax.segment cimport (
 import numpy as np
 
 
-cdef extern from "form_features.hpp" namespace "labdep::forms" nogil:
+cdef extern from "forms/features.hpp" namespace "labdep::forms" nogil:
     cdef enum class Pos(unsigned char):
         pass
 

@@ -1,4 +1,4 @@
-"""Binding of csrc/tree_grower.hpp."""
+"""Binding of csrc/forms/tree_grower.hpp."""
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t
@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 import numpy as np
 
 
-cdef extern from "tree_grower.hpp" namespace "labdep" nogil:
+cdef extern from "forms/tree_grower.hpp" namespace "labdep" nogil:
     cdef struct GrowthLimits:
         int max_leaves
         int min_cases_to_split

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.files import FilePath, atomic_write, display_name
+from labdep_fast._util.parallel import chunked
 from labdep_fast.diagnosis.corpus import GIVEN_PARSES, Corpus, Measurer, Segments
 from labdep_fast.diagnosis.features import BUILT_IN_FEATURES, FeatureSet, UserFeatures
 from labdep_fast.diagnosis.trees import BoostedTrees, Split, Tree
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.files import FilePath, atomic_write, display_name, read_lines
-from labdep_fast.parallel import chunked
+from labdep_fast.text.lines import read_lines
 
 FORMAT = "labdep-classifier"
 VERSION = 1  # covers the layout and the definitions of the built-in features

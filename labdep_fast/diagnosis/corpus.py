@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from labdep_fast._util.parallel import chunked
+from labdep_fast._util.progress import progress_bar
 from labdep_fast.diagnosis._graph import without_vectors
 from labdep_fast.diagnosis.features import Columns, FeatureSet
 from labdep_fast.errors import InputError
 from labdep_fast.metric import Metric
-from labdep_fast.parallel import chunked
-from labdep_fast.progress import progress_bar
 from labdep_fast.syntax.segment import ParsedSegment
-from labdep_fast.syntax.text import clean
+from labdep_fast.text.cleaning import clean
 
 Segments = Iterable[str | ParsedSegment]
 

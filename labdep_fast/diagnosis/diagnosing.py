@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.progress import progress_bar
 from labdep_fast._version import __version__
 from labdep_fast.diagnosis.classifier import Classifier
 from labdep_fast.diagnosis.comparison import Comparison, Contrast
@@ -18,7 +19,6 @@ from labdep_fast.diagnosis.corpus import GIVEN_PARSES, Corpus, MeasuredCorpus, M
 from labdep_fast.diagnosis.distance import Distance
 from labdep_fast.diagnosis.features import ATTRIBUTE_COUNTS, FeatureSet, UserFeatures
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.progress import progress_bar
 
 # With fewer, the control's halves could not fill one node of 50 cases in each validation fold.
 MIN_LINES = 100

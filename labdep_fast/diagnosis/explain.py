@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from labdep_fast import rows as shapes
+from labdep_fast._util.progress import progress_bar
 from labdep_fast.diagnosis import shares
 from labdep_fast.diagnosis.alignment import align
 from labdep_fast.diagnosis.explanation import (
@@ -25,9 +25,9 @@ from labdep_fast.diagnosis.explanation import (
 from labdep_fast.errors import InputError
 from labdep_fast.learning.significance import paired_randomization
 from labdep_fast.matching.comparer import types_by_kind
-from labdep_fast.metric import Metric, References, Segments
-from labdep_fast.progress import progress_bar
-from labdep_fast.score import Score
+from labdep_fast.metric import rows as shapes
+from labdep_fast.metric.metric import Metric, References, Segments
+from labdep_fast.metric.score import Score
 from labdep_fast.syntax.cache import TextOrParsed
 from labdep_fast.syntax.segment import ParsedSegment
 

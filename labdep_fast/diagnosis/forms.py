@@ -1,4 +1,4 @@
-"""Logical forms as Python objects, for users' own features. The graph itself is built in csrc/form_graph.hpp."""
+"""Logical forms as Python objects, for users' own features. The graph itself is built in csrc/forms/graph.hpp."""
 
 from __future__ import annotations
 

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from labdep_fast._util.files import FilePath, atomic_write
 from labdep_fast.diagnosis.diagnosing import Diagnosis
 from labdep_fast.diagnosis.distance import Estimate
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, atomic_write, line_error, read_lines
+from labdep_fast.text.lines import line_error, read_lines
 
 FORMAT = "labdep-run"
 VERSION = 1

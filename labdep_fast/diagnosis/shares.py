@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from labdep_fast.learning.model import Model
 from labdep_fast.matching.columns import column_group
+from labdep_fast.model.model import Model
 
 Floats = NDArray[np.float64]
 Effects = dict[str, Floats]  # for each group, [segments, 2]: what it adds, and what more it would add at its best

@@ -1,1 +1,1 @@
-"""Judgements, SVMs, model files and agreement with people."""
+"""Judgements, SVMs, agreement with people, and significance."""

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from labdep_fast._util.progress import progress_bar
 from labdep_fast.errors import InputError
 from labdep_fast.learning.judgements import Floats, number_distinct
-from labdep_fast.progress import progress_bar
 
 BASELINES = ("BLEU", "BLEU+1", "chrF")
 

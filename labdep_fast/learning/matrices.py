@@ -8,10 +8,11 @@ import re
 
 import numpy as np
 
+from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, display_name, line_error, read_lines
 from labdep_fast.learning.judgements import Floats
-from labdep_fast.learning.svm import MAX_FEATURES
+from labdep_fast.learning.svm.fitting import MAX_FEATURES
+from labdep_fast.text.lines import line_error, read_lines
 
 # Features, their names, targets, and the group of each row where the file gives one.
 Matrix = tuple[Floats, list[str], Floats, list[str] | None]

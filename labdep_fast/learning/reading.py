@@ -10,11 +10,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from labdep_fast._util.files import FilePath
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.files import FilePath
 from labdep_fast.learning.judgements import Judgements, number_distinct
-from labdep_fast.learning.tables import Table, column_key, read_table
-from labdep_fast.syntax.text import MAX_SEGMENT_CHARS
+from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
+from labdep_fast.text.tables import Table, column_key, read_table
 
 JudgementFiles = FilePath | Judgements | Sequence[FilePath | Judgements]
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.progress import progress_bar
 from labdep_fast.errors import InputError
 from labdep_fast.learning.agreement import agreement
-from labdep_fast.learning.functions import Function
 from labdep_fast.learning.judgements import Floats, Indices, Judgements
-from labdep_fast.learning.svm import Svm
-from labdep_fast.progress import progress_bar
+from labdep_fast.learning.svm.fitting import Svm
+from labdep_fast.model.functions import Function
 
 HELD_OUT_ITEMS = 4_000  # enough to compare metrics, where no C has to be chosen
 

@@ -16,7 +16,7 @@ def _both_ways(*stems: str) -> tuple[str, ...]:
     return tuple(stem + side for stem in stems for side in ("precision", "recall"))
 
 
-# Sets whose columns do not depend on the types in the data. csrc/similarity.hpp computes those named `group:name`.
+# Sets whose columns do not depend on the types in the data. csrc/similarity/ computes those named `group:name`.
 GROUPS: dict[str, tuple[str, ...]] = {
     "F": ("F",),
     "P": ("P",),

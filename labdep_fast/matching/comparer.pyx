@@ -14,7 +14,7 @@ from labdep_fast.syntax.segment cimport ParsedSegment, Symbol, intern_symbol, sy
 
 from labdep_fast.errors import InputError
 from labdep_fast.matching.counts import PARTIAL_RULES, SYNONYM_SUFFIX, PairCounts, TypeCounts
-from labdep_fast.parallel import raise_if_interrupted
+from labdep_fast._util.parallel import raise_if_interrupted
 
 
 cdef int _check_interrupt() except -1 nogil:

@@ -4,8 +4,8 @@ import gzip
 from functools import cache
 from pathlib import Path
 
+from labdep_fast._util.files import DATA_FOLDER
 from labdep_fast.errors import InputError
-from labdep_fast.files import DATA_FOLDER
 from labdep_fast.matching.comparer import SynonymTable
 
 FORMAT_LINE = b"labdep synonyms 1\n"

@@ -9,13 +9,13 @@ from itertools import pairwise
 import numpy as np
 from markupsafe import escape
 
+from labdep_fast._util.files import FilePath, atomic_write
 from labdep_fast.diagnosis.comparison import Comparison
 from labdep_fast.diagnosis.corpus import MeasuredCorpus
 from labdep_fast.diagnosis.diagnosing import Diagnosis
 from labdep_fast.diagnosis.features import find_evidence, points_at_words
 from labdep_fast.diagnosis.record import Run
 from labdep_fast.diagnosis.rules import Branch
-from labdep_fast.files import FilePath, atomic_write
 from labdep_fast.reports.page import render_page
 
 # Together these keep a page under 5 MB.

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from labdep_fast.files import DATA_FOLDER, FilePath
+from labdep_fast._util.files import DATA_FOLDER, FilePath
 from labdep_fast.syntax.engine import Engine
 from labdep_fast.syntax.parser_file import ParserFile, damaged
 from labdep_fast.syntax.segment import ParsedSegment

@@ -4,7 +4,7 @@ from libcpp.vector cimport vector
 from labdep_fast.syntax.segment cimport Forest, Symbol
 
 
-cdef extern from "kbest.hpp" namespace "labdep" nogil:
+cdef extern from "kbest/kbest.hpp" namespace "labdep" nogil:
     const int kUnitsPerNat
     const int kMaxSentenceWords
     const int kMaxCandidatesPerWord
@@ -21,7 +21,7 @@ cdef extern from "kbest.hpp" namespace "labdep" nogil:
         const Forest& finish() except +
 
 
-cdef extern from "dense_labels.hpp" namespace "labdep" nogil:
+cdef extern from "kbest/dense_labels.hpp" namespace "labdep" nogil:
     const int kMaxLabels
     const int kNoRootLabel
 

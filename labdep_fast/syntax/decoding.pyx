@@ -1,4 +1,4 @@
-# distutils: sources = csrc/kbest.cpp csrc/pruning.cpp
+# distutils: sources = csrc/kbest/kbest.cpp csrc/kbest/pruning.cpp
 """Turns any parser's scores into a segment's n-best parses."""
 
 from collections import namedtuple

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/scoring.cpp csrc/tokenizer.cpp csrc/lexicon.cpp csrc/kbest.cpp csrc/pruning.cpp
+# distutils: sources = csrc/parser/scoring.cpp csrc/parser/tokenizer.cpp csrc/parser/lexicon.cpp csrc/kbest/kbest.cpp csrc/kbest/pruning.cpp
 """Drives the built-in parser: compiled code before and after each call to the encoder, without the GIL."""
 
 from cython.operator cimport dereference as deref
@@ -18,7 +18,7 @@ import numpy as np
 from labdep_fast.errors import InputError
 
 
-cdef extern from "scoring.hpp" namespace "labdep" nogil:
+cdef extern from "parser/scoring.hpp" namespace "labdep" nogil:
     const int kVector
     const int kTags
     const int kVectorWidth

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from labdep_fast.files import FilePath
+from labdep_fast._util.files import FilePath
 from labdep_fast.syntax.conllu import read_conllu, read_sentences
 from labdep_fast.syntax.parser import Parser
 from labdep_fast.syntax.segment import ParsedSegment
-from labdep_fast.syntax.text import clean
+from labdep_fast.text.cleaning import clean
 
 
 def evaluate_parser(parser: Parser, treebank: FilePath, nbest: int = 50) -> dict[str, float]:

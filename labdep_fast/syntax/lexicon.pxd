@@ -5,12 +5,12 @@ from libcpp.string_view cimport string_view
 from libcpp.vector cimport vector
 
 
-cdef extern from "characters.hpp" namespace "labdep" nogil:
+cdef extern from "text/characters.hpp" namespace "labdep" nogil:
     cdef cppclass Characters:
         Characters(const uint32_t* table, size_t size) except +
 
 
-cdef extern from "tokenizer.hpp" namespace "labdep" nogil:
+cdef extern from "parser/tokenizer.hpp" namespace "labdep" nogil:
     cdef cppclass WordBatch:
         vector[uint32_t] sentences
         vector[uint32_t] segments
@@ -30,7 +30,7 @@ cdef extern from "tokenizer.hpp" namespace "labdep" nogil:
         void add_segment(string_view text, WordBatch& batch) except +
 
 
-cdef extern from "lexicon.hpp" namespace "labdep" nogil:
+cdef extern from "parser/lexicon.hpp" namespace "labdep" nogil:
     const int kMostPieces
     const int kSpellingRows
     const int kShapes

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/tokenizer.cpp csrc/lexicon.cpp
+# distutils: sources = csrc/parser/tokenizer.cpp csrc/parser/lexicon.cpp
 """The tables of a built-in parser: its tokeniser, vocabulary and lemmatiser."""
 
 from cython.operator cimport dereference as deref

@@ -6,8 +6,8 @@ import os
 import re
 from typing import Any
 
+from labdep_fast._util.files import DATA_FOLDER
 from labdep_fast.errors import InputError
-from labdep_fast.files import DATA_FOLDER
 from labdep_fast.syntax.parser import Parser
 
 _LANGUAGE = r"[a-z]{2,3}(?:-[Hh]an[st])?"  # Stanza tells zh-hans from zh-hant

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.files import FilePath, atomic_write
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, atomic_write
 from labdep_fast.syntax.lexicon import Lexicon
 
 FORMAT = "labdep-parser"

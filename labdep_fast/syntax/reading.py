@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, display_name, has_suffix, read_lines
-from labdep_fast.syntax.text import MAX_SEGMENT_CHARS
+from labdep_fast._util.files import FilePath, has_suffix
+from labdep_fast.text.aligned import check_equal_counts, zip_files
+from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
+from labdep_fast.text.lines import read_lines
 
 if TYPE_CHECKING:
     from labdep_fast.syntax.segment import ParsedSegment
@@ -43,28 +43,10 @@ def count_lines(paths: Sequence[FilePath], encoding: str = "utf-8") -> int | Non
         for path in paths
         if path != "-" and os.path.isfile(path) and not is_conllu(path)
     }
-    _check_equal(list(counts), list(counts.values()))
+    check_equal_counts(list(counts), list(counts.values()))
     return next(iter(counts.values()), None)
 
 
 def stream_aligned(paths: Sequence[FilePath], encoding: str = "utf-8") -> Iterator[tuple[str | ParsedSegment, ...]]:
     """Yield one segment from each file at a time. Files of unequal length, or with no segments, are an error."""
-    if sum(path == "-" for path in paths) > 1:
-        raise InputError("standard input can stand for only one file")
-    streams = [stream_segments(path, encoding) for path in paths]
-    complete = 0
-    for segments in zip_longest(*streams):
-        if None in segments:
-            ends = zip(segments, streams, strict=True)
-            _check_equal(paths, [complete + (segment is not None) + sum(1 for _ in rest) for segment, rest in ends])
-        complete += 1
-        yield segments
-    if not complete:
-        raise InputError(f"{display_name(paths[0])} has no segments")
-
-
-def _check_equal(paths: Sequence[FilePath], counts: list[int]) -> None:
-    for path, count in zip(paths, counts, strict=True):
-        if count != counts[0]:
-            shapes = f"{display_name(paths[0])} has {counts[0]}, and {display_name(path)} has {count}"
-            raise InputError(f"unequal numbers of segments: {shapes} (blank lines count; only LF or CRLF ends a line)")
+    return zip_files(paths, lambda path: stream_segments(path, encoding))

@@ -5,7 +5,7 @@ from libcpp.string_view cimport string_view
 from libcpp.vector cimport vector
 
 
-cdef extern from "segment.hpp" namespace "labdep" nogil:
+cdef extern from "core/segment.hpp" namespace "labdep" nogil:
     ctypedef uint32_t Symbol
 
     const int32_t kRoot

@@ -8,13 +8,13 @@ import threading
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from labdep_fast._util.parallel import chunked, map_in_threads
+from labdep_fast._util.progress import progress_bar
 from labdep_fast.errors import InputError
-from labdep_fast.parallel import chunked, map_in_threads
-from labdep_fast.progress import progress_bar
 from labdep_fast.syntax.cache import SegmentCache, TextOrParsed
 from labdep_fast.syntax.parser import Parser
 from labdep_fast.syntax.segment import ParsedSegment
-from labdep_fast.syntax.text import clean
+from labdep_fast.text.cleaning import clean
 
 Item = TypeVar("Item")
 

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/mert.cpp csrc/mira.cpp
+# distutils: sources = csrc/tuning/mert.cpp csrc/tuning/mira.cpp
 """The optimisers' inner loops. Every index is checked here, before C++ trusts it."""
 
 from libc.stdint cimport int32_t, int64_t
@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 import numpy as np
 
 
-cdef extern from "mert.hpp" namespace "labdep" nogil:
+cdef extern from "tuning/mert.hpp" namespace "labdep" nogil:
     cdef struct Sentences:
         const int64_t* offsets
         int64_t count
@@ -27,7 +27,7 @@ cdef extern from "mert.hpp" namespace "labdep" nogil:
     void c_weigh_columns "labdep::weigh_columns"(Columns, const double*, int64_t, double*)
 
 
-cdef extern from "mira.hpp" namespace "labdep" nogil:
+cdef extern from "tuning/mira.hpp" namespace "labdep" nogil:
     cdef struct SparseRows:
         const int64_t* starts
         const int32_t* columns

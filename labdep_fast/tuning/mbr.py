@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.parallel import chunked, map_in_threads
 from labdep_fast.errors import InputError
-from labdep_fast.parallel import chunked, map_in_threads
 from labdep_fast.tuning.subwords import join_subwords
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from labdep_fast._util.parallel import available_cores
 from labdep_fast.errors import InputError
-from labdep_fast.parallel import available_cores
 from labdep_fast.tuning._kernels import best_rows, line_search, weigh_columns
 from labdep_fast.tuning.candidates import Candidates, Features, Optimum, check_count
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from labdep_fast._util.files import FilePath, atomic_write
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, atomic_write
 
 _OPTIMISERS = ("mert", "kbmira", "pro")
 _PRO_TRAINER = "megam_i686.opt"  # only some installations have it

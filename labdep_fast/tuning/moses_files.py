@@ -13,8 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.files import FilePath, atomic_write
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, atomic_write, line_error, read_lines
+from labdep_fast.text.lines import line_error, read_lines
 from labdep_fast.tuning.nbest import MAX_LINE_CHARS, NbestList
 
 _STEPS = 1000

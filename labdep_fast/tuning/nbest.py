@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, display_name, line_error, read_lines
-from labdep_fast.syntax.text import MAX_SEGMENT_CHARS
+from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
+from labdep_fast.text.lines import line_error, read_lines
 from labdep_fast.tuning.candidates import LARGEST_VALUE, Features
 
 MAX_LINE_CHARS = 2_000_000

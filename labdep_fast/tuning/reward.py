@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.syntax.text import MAX_SEGMENT_CHARS
+from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.files import FilePath, atomic_write
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, atomic_write
 
 KEY_BYTES = 16
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, display_name
 from labdep_fast.syntax.reading import is_conllu, stream_aligned
-from labdep_fast.syntax.text import clean
+from labdep_fast.text.cleaning import clean
 from labdep_fast.tuning.score_cache import KEY_BYTES, cached_scores
 from labdep_fast.tuning.subwords import join_subwords
 

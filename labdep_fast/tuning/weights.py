@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, display_name, line_error, read_lines
+from labdep_fast.text.lines import line_error, read_lines
 from labdep_fast.tuning.nbest import MAX_LINE_CHARS, NbestList, parse_number
 
 Weights = dict[str, list[float]]

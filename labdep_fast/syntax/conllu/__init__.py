@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from labdep_fast.files import FilePath, read_utf8_blocks
+from labdep_fast._util.files import FilePath
 from labdep_fast.syntax.conllu._reader import SegmentReader
 from labdep_fast.syntax.conllu._writer import format_segment
 from labdep_fast.syntax.conllu.sentences import Multiword, Sentence, Word, read_sentences
 from labdep_fast.syntax.segment import ParsedSegment
+from labdep_fast.text.lines import read_utf8_blocks
 
 __all__ = ["Multiword", "Sentence", "Word", "format_segment", "read_conllu", "read_sentences"]
 

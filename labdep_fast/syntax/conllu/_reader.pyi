@@ -1,4 +1,4 @@
-from labdep_fast.files import FilePath
+from labdep_fast._util.files import FilePath
 from labdep_fast.syntax.segment import ParsedSegment
 
 class SegmentReader:

@@ -21,10 +21,10 @@ from labdep_fast.syntax.segment cimport (
 )
 
 from labdep_fast.errors import LabdepWarning
-from labdep_fast.files import line_error, undecodable
-from labdep_fast.syntax.text import MAX_SEGMENT_CHARS, clean
+from labdep_fast.text.lines import line_error, undecodable
+from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS, clean
 
-cdef extern from "conllu.hpp" namespace "labdep::conllu" nogil:
+cdef extern from "text/conllu.hpp" namespace "labdep::conllu" nogil:
     cdef enum:
         kId, kForm, kLemma, kTag, kFeats, kHead, kRelation, kMisc, kColumns
     string_view trim(string_view text)
@@ -38,7 +38,7 @@ cdef extern from "conllu.hpp" namespace "labdep::conllu" nogil:
     long parse_count(string_view digits)
     void lower_ascii(string_view text, string& lowered) except +
 
-cdef extern from "segment.hpp" nogil:
+cdef extern from "core/segment.hpp" nogil:
     cdef cppclass Lines "labdep::Strings":
         int size()
         string_view operator[](int index)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from labdep_fast.files import FilePath, line_error, read_lines
+from labdep_fast._util.files import FilePath
+from labdep_fast.text.lines import line_error, read_lines
 
 
 class Word(NamedTuple):

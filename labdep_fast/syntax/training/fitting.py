@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from labdep_fast.files import atomic_write
+from labdep_fast._util.files import atomic_write
 from labdep_fast.syntax.training.batching import length_batches, padded_rows
 from labdep_fast.syntax.training.corpus import HEAD_CHOICES, Corpus, Targets, extents
 from labdep_fast.syntax.training.inputs import Embeddings, StateInputs, WordTypes

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, logging
 
-from labdep_fast.files import atomic_write
+from labdep_fast._util.files import atomic_write
 from labdep_fast.syntax.training.batching import length_batches, training_dtype
 
 Words = Sequence[str]

@@ -10,7 +10,7 @@ from operator import eq
 from labdep_fast.syntax.training.spelling import table
 from labdep_fast.syntax.training.treebank import Tree
 
-_LONGEST_ENDING = 5  # kept in step with csrc/lexicon.cpp
+_LONGEST_ENDING = 5  # kept in step with csrc/parser/lexicon.cpp
 _RULES_PER_ENDING = 3
 
 

@@ -1,7 +1,7 @@
 """The parser's network in PyTorch: dilated convolutions over a sentence's words, and scores for pairs of words.
 
 Every layer is a matrix product or a row lookup, so the whole encoder runs in 8-bit integers with fixed scales.
-The pair scores are computed again, for inference, in csrc/scoring.cpp.
+The pair scores are computed again, for inference, in csrc/parser/scoring.cpp.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from labdep_fast.syntax.training.batching import training_dtype
 
-# The encoder's outputs for each word, in order; the tags follow. Kept in step with csrc/scoring.hpp.
+# The encoder's outputs for each word, in order; the tags follow. Kept in step with csrc/parser/scoring.hpp.
 OUTPUTS = {
     "query": 48,
     "key": 48,

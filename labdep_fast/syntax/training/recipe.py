@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from labdep_fast._util.files import FilePath
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, read_lines
 from labdep_fast.syntax.parser_file import ParserFile
 from labdep_fast.syntax.segmenter import load_segmenter
-from labdep_fast.syntax.text import clean
 from labdep_fast.syntax.training.batching import training_dtype
 from labdep_fast.syntax.training.corpus import Corpus, Inventory, Targets
 from labdep_fast.syntax.training.export import export
@@ -27,6 +26,8 @@ from labdep_fast.syntax.training.preferences import Group, PreferenceLoss
 from labdep_fast.syntax.training.spelling import character_table, token_tables
 from labdep_fast.syntax.training.treebank import Tree, read_trees
 from labdep_fast.syntax.training.vocabulary import choose_pieces, priors
+from labdep_fast.text.cleaning import clean
+from labdep_fast.text.lines import read_lines
 
 log = logging.getLogger(__name__)
 

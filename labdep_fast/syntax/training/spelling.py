@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from labdep_fast.syntax.training.treebank import Tree
 
-# Kept in step with csrc/characters.hpp and csrc/tokenizer.cpp.
+# Kept in step with csrc/text/characters.hpp and csrc/parser/tokenizer.cpp.
 _LETTER, _DIGIT, _UPPER, _LOWER, _SPACE, _IRREGULAR_CASE = 1, 2, 4, 8, 16, 32
 _LONGEST_ENDING = 8
 _TABLE_SIZE = 0x20000  # later planes hold ideographs, which count as letters

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
-from labdep_fast.files import FilePath, display_name
 from labdep_fast.syntax.conllu import read_sentences
 from labdep_fast.syntax.conllu.sentences import Sentence
-from labdep_fast.syntax.text import clean
+from labdep_fast.text.cleaning import clean
 
 _LONGEST_SENTENCE = 400
 

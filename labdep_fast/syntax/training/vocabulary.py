@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 _UNKNOWN = "\ufffd"
-_LONGEST_PIECE = 24  # bytes; kept in step with csrc/lexicon.cpp
+_LONGEST_PIECE = 24  # bytes; kept in step with csrc/parser/lexicon.cpp
 _PRIOR_WIDTH = 512
 
 

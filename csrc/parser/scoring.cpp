@@ -1,0 +1,271 @@
+#include "parser/scoring.hpp"
+
+#include <array>
+#include <cmath>
+
+namespace labdep {
+namespace {
+
+constexpr int kZero = 128;  // of the encoder's unsigned bytes
+constexpr int kRowsAtOnce = 4;
+
+constexpr int round_up(int count, int step) { return (count + step - 1) / step * step; }
+
+constexpr int kDistanceSteps[] = {1, 2, 3, 4, 6, 10, 18};
+constexpr int kStepCount = std::size(kDistanceSteps);
+
+constexpr auto kStepOf = [] {
+    std::array<uint8_t, kMaxSentenceWords> steps{};
+    for (int distance = 0; distance < kMaxSentenceWords; ++distance)
+        for (const int step : kDistanceSteps) steps[distance] += distance >= step;
+    return steps;
+}();
+
+// sums[r] += row r of `left` times a strip of `right` that is one vector wide.
+template <class Floats>
+LABDEP_INLINE void multiply(const float* left, size_t left_stride, const float* right, size_t right_stride,
+                            size_t depth, Floats (&sums)[kRowsAtOnce]) {
+    for (size_t at = 0; at < depth; ++at) {
+        const auto strip = load<Floats>(right + at * right_stride);
+        for (size_t row = 0; row < kRowsAtOnce; ++row) sums[row] += left[row * left_stride + at] * strip;
+    }
+}
+
+LABDEP_INLINE void dequantise(const uint8_t* __restrict bytes, const float* __restrict scales, float* __restrict out) {
+    for (size_t at = 0; at < kCosts; ++at) out[at] = (bytes[at] - kZero) * scales[at];
+}
+
+LABDEP_INLINE int first_largest(const uint8_t* values, size_t count) {
+    uint8_t largest = 0;
+    for (size_t at = 0; at < count; ++at) largest = values[at] > largest ? values[at] : largest;
+    return static_cast<int>(static_cast<const uint8_t*>(std::memchr(values, largest, count)) - values);
+}
+
+}  // namespace
+
+struct ParserWork::Embed {
+    template <Isa>
+    static LABDEP_INLINE void run(ParserWork& work, uint8_t* __restrict inputs) {
+        const ParserWeights& weights = work.weights_;
+        const int width = weights.width, size = width + kVectorWidth;
+        std::vector<int16_t> buffer(size);
+        int16_t* __restrict sums = buffer.data();
+        int16_t* __restrict vector = work.static_vectors_.data();
+        for (const WordRows& rows : work.rows_) {
+            const auto piece = [&](int slot) { return weights.pieces + size_t{1} * rows.pieces[slot] * size; };
+            const int8_t* first = piece(0);
+            for (int at = 0; at < size; ++at) sums[at] = first[at];
+            for (int slot = 1; slot < rows.piece_count; ++slot) {
+                const int8_t* next = piece(slot);
+                for (int at = 0; at < size; ++at) sums[at] += next[at];
+            }
+            if (rows.piece_count > 1) {
+                const int share = 32768 / rows.piece_count;
+                for (int at = 0; at < size; ++at) sums[at] = static_cast<int16_t>((sums[at] * share + 16384) >> 15);
+            }
+            for (const int32_t row : rows.spelling) {
+                const int8_t* next = weights.spelling + row * size;
+                for (int at = 0; at < size; ++at) sums[at] += next[at];
+            }
+            for (int at = 0; at < width; ++at)
+                inputs[at] = static_cast<uint8_t>(std::clamp<int16_t>(sums[at] + kZero, 0, 255));
+            std::copy_n(sums + width, kVectorWidth, vector);
+            inputs += width;
+            vector += kVectorWidth;
+        }
+    }
+};
+
+struct ParserWork::ScoreHeads {
+    // Fills values_, tags_ and head_scores_, whose rows are `stride` apart.
+    template <Isa isa>
+    static LABDEP_INLINE void run(ParserWork& work, const uint8_t* outputs, int words, int stride) {
+        using Floats = Vector<float, vector_bytes(isa)>;
+        constexpr int kLanes = sizeof(Floats) / sizeof(float);
+        constexpr int kKeyWidth = kBarrierQuery - kKey, kBarrierWidth = kDistance - kBarrierKey;
+        const ParserWeights& weights = work.weights_;
+        const int columns = round_up(words, 16), tag_count = static_cast<int>(weights.tags.size());
+        float* __restrict values = work.values_.data();
+        float* __restrict keys = work.keys_.data();
+        const float* __restrict scales = weights.output_scales;
+
+        for (int word = 0; word < words; ++word, outputs += weights.outputs) {
+            float* own = values + word * kCosts;
+            dequantise(outputs, scales, own);
+            work.tags_[word] = first_largest(outputs + kTags, tag_count);
+            for (int at = 0; at < kKeyWidth; ++at) keys[at * columns + word] = own[kKey + at];
+            for (int at = 0; at < kBarrierWidth; ++at) keys[(kKeyWidth + at) * columns + word] = own[kBarrierKey + at];
+        }
+
+        float barriers[kRowsAtOnce][kMaxSentenceWords];
+        for (int first = 0; first < words; first += kRowsAtOnce) {
+            const float* own = values + first * kCosts;
+            float* scores = work.head_scores_.data() + first * stride + 1;
+            for (int head = 0; head < words; head += kLanes) {
+                Floats arcs[kRowsAtOnce] = {}, blocks[kRowsAtOnce] = {};
+                multiply(own + kQuery, kCosts, keys + head, columns, kKeyWidth, arcs);
+                multiply(own + kBarrierQuery, kCosts, keys + kKeyWidth * columns + head, columns, kBarrierWidth,
+                         blocks);
+                for (int row = 0; row < kRowsAtOnce; ++row) {
+                    store(scores + row * stride + head, arcs[row]);
+                    store(barriers[row] + head, blocks[row] > 0 ? blocks[row] : Floats{});
+                }
+            }
+            for (int row = 0; row < std::min(kRowsAtOnce, words - first); ++row, scores += stride, own += kCosts) {
+                const int word = first + row;
+                const float* distance = own + kDistance;
+                scores[-1] = scores[word] + distance[0];
+                float passed = 0;
+                for (int head = word - 1; head >= 0; passed += barriers[row][head--])
+                    scores[head] += distance[kStepOf[word - head]] - passed;
+                passed = 0;
+                for (int head = word + 1; head < words; passed += barriers[row][head++])
+                    scores[head] += distance[kStepCount + kStepOf[head - word]] - passed;
+            }
+        }
+    }
+};
+
+struct ParserWork::ScoreLabels {
+    template <Isa isa>
+    static LABDEP_INLINE void run(const ParserWork& work, const Link* links, int count, float* scores, int stride) {
+        using Floats = Vector<float, vector_bytes(isa)>;
+        constexpr int kLanes = sizeof(Floats) / sizeof(float);
+        const ParserWeights& weights = work.weights_;
+        const int labels = static_cast<int>(weights.relations.size()), columns = round_up(labels, 64);
+        float hidden[kRowsAtOnce][kLabelWidth] = {};
+        for (int first = 0; first < count; first += kRowsAtOnce) {
+            const int rows = std::min(kRowsAtOnce, count - first);
+            for (int row = 0; row < rows; ++row) {
+                const auto [dependent, head] = links[first + row];
+                const float* as_dependent = &work.values_[dependent * kCosts + kAsDependent];
+                const float* as_head = &work.values_[(head == kRoot ? dependent : head) * kCosts + kAsHead];
+                const float* side = weights.sides + (head > dependent) * kLabelWidth;
+                for (int at = 0; at < kLabelWidth; at += kLanes) {
+                    const Floats sum =
+                        load<Floats>(as_dependent + at) + load<Floats>(as_head + at) + load<Floats>(side + at);
+                    store(hidden[row] + at, sum > 0 ? sum : Floats{});
+                }
+            }
+            for (int label = 0; label < labels; label += kLanes) {
+                Floats sums[kRowsAtOnce];
+                for (Floats& sum : sums) sum = load<Floats>(weights.labels + kLabelWidth * columns + label);
+                multiply(hidden[0], kLabelWidth, weights.labels + label, columns, kLabelWidth, sums);
+                for (int row = 0; row < rows; ++row) store(scores + (first + row) * stride + label, sums[row]);
+            }
+        }
+    }
+};
+
+struct ParserWork::MakeVectors {
+    template <Isa>
+    static LABDEP_INLINE void run(const int16_t* statics, const uint8_t* outputs, const ParserWeights& weights,
+                                  int words, Encoding& encoding) {
+        int8_t* __restrict vector = encoding.vectors.data();
+        float* __restrict scalars = encoding.scalars.data();
+        for (int word = 0; word < words; ++word) {
+            int16_t sums[kVectorWidth], largest = 1;
+            for (int at = 0; at < kVectorWidth; ++at) {
+                sums[at] = static_cast<int16_t>(statics[at] + outputs[kVector + at] - kZero);
+                largest = std::max<int16_t>(largest, std::max<int16_t>(sums[at], -sums[at]));
+            }
+            const int factor = (127 << 16) / largest;
+            int squares = 0;
+            for (int at = 0; at < kVectorWidth; ++at) {
+                const int value = (sums[at] * factor + (1 << 15)) >> 16;
+                vector[at] = static_cast<int8_t>(value);
+                squares += value * value;
+            }
+            scalars[kInverseLength] = 1 / std::sqrt(static_cast<float>(std::max(squares, 1)));
+            for (int side = 0; side < 2; ++side) {
+                // A smooth ramp that, unlike softplus, gives the same bits with every maths library.
+                const float score = (outputs[kCosts + side] - kZero) * weights.output_scales[kCosts + side];
+                scalars[kHypothesisCost + side] = (score + std::sqrt(score * score + 4)) / 2;
+            }
+            statics += kVectorWidth, outputs += weights.outputs, vector += kVectorWidth, scalars += kWordScalars;
+        }
+    }
+};
+
+ParserWork::ParserWork(const ParserWeights& weights)
+    : weights_(weights), isa_(chosen_isa()), decoder_(weights.relations, weights.root_label) {}
+
+void ParserWork::add_words(const Segment& segment) {
+    int word = 0;
+    for (const int end : segment.sentence_ends) {
+        for (; word < end; ++word) batch.add_word(segment.forms[word]);
+        batch.end_sentence(batch.word_count());
+    }
+    batch.end_segment();
+}
+
+void ParserWork::embed(uint8_t* inputs, int32_t* taps) {
+    const int words = static_cast<int>(batch.word_count()), size = weights_.width + kVectorWidth;
+    rows_.resize(words);
+    static_vectors_.resize(size_t{1} * words * kVectorWidth);
+    for (int word = 0; word < words; ++word) {
+        rows_[word] = weights_.vocabulary->rows(batch.word(word), scratch_);
+        const WordRows& rows = rows_[word];
+        for (int at = 0; at < size; at += 64) {
+            __builtin_prefetch(weights_.pieces + size_t{1} * rows.pieces[0] * size + at, 0, 2);
+            for (const int32_t row : rows.spelling) __builtin_prefetch(weights_.spelling + row * size + at, 0, 2);
+        }
+    }
+    std::copy_n(weights_.outside, weights_.width, inputs);
+    dispatch<Embed>(isa_, *this, inputs + weights_.width);
+
+    for (const int dilation : weights_.dilations) {
+        taps = std::fill_n(taps, 3, 0);
+        for (size_t sentence = 1; sentence < batch.sentences.size(); ++sentence) {
+            const int first = batch.sentences[sentence - 1] + 1, last = batch.sentences[sentence];
+            for (int row = first; row <= last; ++row) {
+                *taps++ = row - dilation >= first ? row - dilation : 0;
+                *taps++ = row;
+                *taps++ = row + dilation <= last ? row + dilation : 0;
+            }
+        }
+    }
+}
+
+SegmentPtr ParserWork::parse(int segment, const uint8_t* outputs, int nbest) {
+    decoder_.start(nbest);
+    for (uint32_t sentence = batch.segments[segment]; sentence < batch.segments[segment + 1]; ++sentence) {
+        const int first = batch.sentences[sentence], words = batch.sentences[sentence + 1] - first;
+        const int columns = round_up(words, 16), stride = columns + 1;
+        if (tags_.size() < size_t{1} * columns) {
+            tags_.resize(columns);
+            values_.resize(columns * kCosts);
+            keys_.resize(columns * (kBarrierQuery - kKey + kDistance - kBarrierKey));
+            head_scores_.resize(columns * stride);
+        }
+        dispatch<ScoreHeads>(isa_, *this, outputs + size_t{1} * (first + 1) * weights_.outputs, words, stride);
+        decoder_.add_sentence(head_scores_.data(), stride, words, *this);
+        for (int word = 0; word < words; ++word) {
+            const std::string_view form = batch.word(first + word);
+            const TagClass& tag = weights_.tags[tags_[word]];
+            weights_.lemmatizer->find(form, tag.name, tags_[word], lemma_);
+            builder_.add_word(form, lemma_.text, lemma_.folded, tag.tag, tag.feats);
+        }
+        builder_.end_sentence();
+    }
+    return builder_.finish(decoder_.finish());
+}
+
+void ParserWork::score(const Link* links, int count, float* scores, int stride) {
+    dispatch<ScoreLabels>(isa_, *this, links, count, scores, stride);
+}
+
+EncodingPtr ParserWork::encode(int segment, const uint8_t* outputs) const {
+    const size_t first = batch.sentences[batch.segments[segment]];
+    const size_t words = batch.sentences[batch.segments[segment + 1]] - first;
+    auto encoding = std::make_shared<Encoding>();
+    encoding->encoder = weights_.encoder;
+    encoding->width = kVectorWidth;
+    encoding->vectors.resize(words * kVectorWidth);
+    encoding->scalars.resize(words * kWordScalars);
+    dispatch<MakeVectors>(isa_, static_vectors_.data() + first * kVectorWidth, outputs + (first + 1) * weights_.outputs,
+                          weights_, static_cast<int>(words), *encoding);
+    return encoding;
+}
+
+}  // namespace labdep

@@ -1,0 +1,1 @@
+"""Whole-file writing, threads, progress bars and Dask."""

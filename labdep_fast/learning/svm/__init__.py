@@ -1,0 +1,1 @@
+"""Ranking and regression SVMs, and their solvers."""

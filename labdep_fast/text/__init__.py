@@ -1,0 +1,1 @@
+"""Files, tables and callers' lists to clean segments; language codes."""

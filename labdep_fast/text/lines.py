@@ -1,0 +1,105 @@
+"""Reading the lines of a file. Every reader of text in the package goes through here."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
+from typing import Any
+
+from labdep_fast._util.files import FilePath, display_name, is_gzip
+from labdep_fast.errors import InputError
+
+_BLOCK_BYTES = 1 << 16
+
+
+def line_error(path: FilePath, number: int, problem: str) -> InputError:
+    return InputError(f"{display_name(path)}, line {number}: {problem}")
+
+
+def undecodable(path: FilePath, number: int, encoding: str) -> InputError:
+    return line_error(path, number, f"not valid {encoding}; name the file's encoding with --encoding")
+
+
+def read_lines(path: FilePath, encoding: str = "utf-8", *, max_chars: int = sys.maxsize) -> Iterator[str]:
+    """Yield the lines of a file, a `.gz` file or standard input ("-"), without their endings or a leading BOM.
+
+    Only LF and CRLF end a line. A line of more than `max_chars` characters is refused before all of it is read.
+    """
+    return chain.from_iterable(_read_line_blocks(path, encoding, max_chars))
+
+
+def read_utf8_blocks(path: FilePath, encoding: str = "utf-8") -> Iterator[bytes]:
+    """Yield a file as UTF-8 in arbitrary pieces, for compiled readers. UTF-8 input passes through unchecked."""
+    if type(_decoder(encoding)) is type(_decoder("utf-8")):
+        return _read_blocks(path)
+    blocks = _read_line_blocks(path, encoding, sys.maxsize)
+    return ("\n".join([*lines, ""]).encode(errors="surrogatepass") for lines in blocks)
+
+
+def _read_line_blocks(path: FilePath, encoding: str, max_chars: int) -> Iterator[list[str]]:
+    decoder = _decoder(encoding)
+    lines_read = 0
+    unfinished: list[str] = []  # pieces of a line that spans blocks
+    unfinished_chars = 0
+    for block in chain(_read_blocks(path), [b""]):
+        state = decoder.getstate()
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeError:
+            decoder.setstate(state)
+            raise undecodable(path, lines_read + _lines_before_error(decoder, block) + 1, encoding) from None
+        if not lines_read and not unfinished_chars:
+            text = text.removeprefix("\ufeff")
+        unfinished.append(text)
+        unfinished_chars += len(text)
+        # The one spare character may be the CR of a CRLF.
+        if block and "\n" not in text and unfinished_chars - 1 <= max_chars:
+            continue
+        lines = "".join(unfinished).replace("\r\n", "\n").split("\n")
+        if not lines[-1] or (block and len(lines[-1]) - 1 <= max_chars):
+            unfinished = [lines.pop()]
+            unfinished_chars = len(unfinished[0])
+        if max(map(len, lines), default=0) > max_chars:
+            number = next(n for n, line in enumerate(lines, lines_read + 1) if len(line) > max_chars)
+            raise line_error(path, number, f"longer than the limit of {max_chars:,} characters")
+        lines_read += len(lines)
+        yield lines
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)  # also refuses codecs that are not for text, such as base64
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding {encoding!r}; examples are utf-8, utf-16 and cp1252") from None
+    return codecs.getincrementaldecoder(encoding)()
+
+
+def _lines_before_error(decoder: codecs.IncrementalDecoder, block: bytes) -> int:
+    lines = 0
+    for index in range(len(block)):
+        try:
+            lines += decoder.decode(block[index : index + 1]).count("\n")
+        except UnicodeError:
+            break
+    return lines
+
+
+def _read_blocks(path: FilePath) -> Iterator[bytes]:
+    try:
+        with _open_bytes(path) as stream:
+            # read1 returns what a pipe holds now, so a slow writer's lines are not held back.
+            while block := stream.read1(_BLOCK_BYTES):
+                yield block
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {display_name(path)}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _open_bytes(path: FilePath) -> AbstractContextManager[Any]:
+    if path == "-":
+        return nullcontext(sys.stdin.buffer)
+    return gzip.open(path) if is_gzip(path) else open(path, "rb")

@@ -1,0 +1,40 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labdep_fast.text.cleaning import clean
+
+PLAIN = """Zoë's "well-known" R&D [a|b] <c>"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN,
+        unicodedata.normalize("NFD", PLAIN),
+        "Zoë’s “well-known” R&D [a|b] <c>",
+        "Zoë&apos;s &quot;well @-@ known&quot; R&amp;D &#91;a&#124;b&#93; &lt;c&gt;",
+        "Zo&euml;&amp;apos;s &#8222;well-known&#x201C; R&amp;amp;D &bra;a&bar;b&ket;&nbsp;<c>",
+        '\ufeff \u200bZoe\u200b\u0308\'s\t"well-\xadknown"\r R&am\u200bp;D\x00\x85[a|b]\u2028\xa0<c>\u200f  ',
+    ],
+)
+def test_spellings_of_one_text(text):
+    assert clean(text) == PLAIN
+
+
+def test_escapes_that_a_tokeniser_split():
+    assert clean("&amp; quot ; it &amp; # 39 ; s & amp ;  quot ; & lt ;") == '" it \' s " <'
+
+
+@pytest.mark.parametrize("text", ["AT&T; R&D &copy 2020 &nosuch;", "a@b.org", "می\u200cخواهم", "👩\u200d🔬", ""])
+def test_ordinary_text_stays(text):
+    assert clean(text) == text
+
+
+@given(st.text(st.characters(exclude_categories=[]) | st.sampled_from(" \t&;#@-1\ud800\x00")))
+def test_any_text_becomes_one_encodable_line(text):
+    cleaned = clean(text)
+    assert cleaned == " ".join(cleaned.split()) == unicodedata.normalize("NFC", cleaned)
+    assert not {"Cc", "Cs"} & set(map(unicodedata.category, cleaned))
