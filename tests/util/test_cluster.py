@@ -6,7 +6,8 @@ import socket
 
 import pytest
 
-from labdep_fast import LabdepError, Metric, cluster
+from labdep_fast import LabdepError, Metric
+from labdep_fast._util import cluster
 from labdep_fast.syntax import source
 
 distributed = pytest.importorskip("distributed")
@@ -30,7 +31,7 @@ def many_small_tasks(monkeypatch):
 
 
 def metrics_loaded():
-    from labdep_fast.metric import _restored
+    from labdep_fast.metric.metric import _restored
 
     return len(_restored)
 
