@@ -90,6 +90,7 @@ cdef extern from "core/segment.hpp" namespace "labdep" nogil:
 cdef class ParsedSegment:
     cdef SegmentPtr segment  # never null
     cdef EncodingPtr encoding  # may be null
+    cdef readonly object text  # the line as it was given, or None. Only a maker of the segment may set it.
 
     cdef vector[Arc] _parse(self, int rank) except *
 

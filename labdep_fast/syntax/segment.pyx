@@ -85,16 +85,20 @@ cdef Forest _checked_forest(list words, list sentence_ends, list heads, list rel
 
 @cython.final
 cdef class ParsedSegment:
-    """One line of text with its n-best parses. It never changes. `ParsedSegment()` is the empty segment."""
+    """One line of text with its n-best parses. It never changes. `ParsedSegment()` is the empty segment.
+
+    `text` is the line as it was given, before any cleaning, or None where only the words are known.
+    """
 
     def __cinit__(self):
         self.segment = _empty
 
     @staticmethod
-    def from_parses(words, lemmas, tags, feats, heads, relations, sentence_ends=None, logprobs=None):
+    def from_parses(words, lemmas, tags, feats, heads, relations, sentence_ends=None, logprobs=None, text=None):
         """Build a segment from a value per word, and a row of `heads` and of `relations` per parse, best first.
 
         A head is the index of a word in the segment, or -1 for a root. Without `sentence_ends` there is one sentence.
+        `text` is the line that the words came from.
         """
         cdef SegmentBuilder builder
         cdef Py_ssize_t start = 0
@@ -117,7 +121,7 @@ cdef class ParsedSegment:
             start = end
         logprobs = [0.0] * len(heads) if logprobs is None else list(logprobs)
         cdef Forest forest = _checked_forest(words, ends, heads, list(relations), logprobs)
-        return wrap_segment(builder.finish(forest), EncodingPtr())
+        return wrap_segment(builder.finish(forest), EncodingPtr()).with_text(text)
 
     def __len__(self):
         return self.segment.get().size()
@@ -130,7 +134,7 @@ cdef class ParsedSegment:
         ranks = range(self.nbest)
         heads, relations = [self.heads(rank) for rank in ranks], [self.relations(rank) for rank in ranks]
         columns = self.words, self.lemmas, self.tags, self.feats
-        return ParsedSegment.from_parses, (*columns, heads, relations, self.sentence_ends, self.logprobs)
+        return ParsedSegment.from_parses, (*columns, heads, relations, self.sentence_ends, self.logprobs, self.text)
 
     @property
     def words(self):
@@ -193,4 +197,14 @@ cdef class ParsedSegment:
             raise InputError(f"a segment keeps at least one parse, not {k}")
         if k >= self.segment.get().forest.size():
             return self
-        return wrap_segment(keep_best_parses(self.segment.get()[0], k), self.encoding)
+        return wrap_segment(keep_best_parses(self.segment.get()[0], k), self.encoding).with_text(self.text)
+
+    def with_text(self, text):
+        """Return the segment with `text` as the line that it came from."""
+        if text is self.text:
+            return self
+        if not (text is None or isinstance(text, str)):
+            raise InputError(f"a segment's text must be a string, not {type(text).__name__}")
+        cdef ParsedSegment copy = wrap_segment(self.segment, self.encoding)
+        copy.text = text
+        return copy

@@ -68,14 +68,15 @@ class SegmentSource:
             texts = [item for item in missing if isinstance(item, str)]
             computed: dict[TextOrParsed, ParsedSegment] = {}
             if texts:
-                computed.update(zip(texts, self.parser.parse(list(map(clean, texts)), self._nbest), strict=True))
+                parsed = self.parser.parse(list(map(clean, texts)), self._nbest)
+                computed.update(zip(texts, map(ParsedSegment.with_text, parsed, texts), strict=True))
             if len(texts) < len(missing):
                 given = [item for item in missing if not isinstance(item, str)]
                 ready = [segment.truncated(self._nbest) for segment in given]
                 if encode:
                     ready = self.parser.encode(ready)
                 for before, after in zip(given, ready, strict=True):
-                    (computed if encode and after is not before else segments)[before] = after
+                    (computed if encode and after is not before else segments)[before] = after.with_text(before.text)
             segments.update(computed)
             self._cache.add(computed if keep is None else {key: computed[key] for key in computed if key in keep})
         return list(map(segments.__getitem__, inputs))
