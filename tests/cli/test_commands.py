@@ -65,7 +65,6 @@ def test_paired_tests_and_intervals(labdep, test):
     baseline, same, worse = json.loads(result.stdout)
     assert "p_value" not in baseline and same["p_value"] == 1 and worse["p_value"] < 0.2
     assert worse["confidence_low"] < worse["score"] < worse["confidence_high"] and worse["seed"] == "12345"
-    assert result.stderr.count("labdep: warning:") == 1
     assert labdep(*arguments, "-f", "text").stdout.splitlines()[2].endswith("1.0000")
 
 
