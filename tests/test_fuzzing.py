@@ -108,7 +108,7 @@ def test_a_parser_with_any_contents_is_refused_or_gives_trees(stored_parser, exa
     rng = np.random.default_rng(seed)
     part = data.draw(st.sampled_from(["arrays", "tables", "settings"]))
     contents = getattr(stored_parser, part)
-    name = data.draw(st.sampled_from(sorted(contents.keys() - {"network.onnx"})))
+    name = data.draw(st.sampled_from(sorted(contents)))
     old = contents[name]
     if part == "settings":
         new = data.draw(any_json)

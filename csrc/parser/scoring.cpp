@@ -6,7 +6,6 @@
 namespace labdep {
 namespace {
 
-constexpr int kZero = 128;  // of the encoder's unsigned bytes
 constexpr int kRowsAtOnce = 4;
 
 constexpr int round_up(int count, int step) { return (count + step - 1) / step * step; }
@@ -32,7 +31,7 @@ LABDEP_INLINE void multiply(const float* left, size_t left_stride, const float* 
 }
 
 LABDEP_INLINE void dequantise(const uint8_t* __restrict bytes, const float* __restrict scales, float* __restrict out) {
-    for (size_t at = 0; at < kCosts; ++at) out[at] = (bytes[at] - kZero) * scales[at];
+    for (size_t at = 0; at < kCosts; ++at) out[at] = (bytes[at] - kByteZero) * scales[at];
 }
 
 LABDEP_INLINE int first_largest(const uint8_t* values, size_t count) {
@@ -47,7 +46,7 @@ struct ParserWork::Embed {
     template <Isa>
     static LABDEP_INLINE void run(ParserWork& work, uint8_t* __restrict inputs) {
         const ParserWeights& weights = work.weights_;
-        const int width = weights.width, size = width + kVectorWidth;
+        const int width = weights.network->width(), size = width + kVectorWidth;
         std::vector<int16_t> buffer(size);
         int16_t* __restrict sums = buffer.data();
         int16_t* __restrict vector = work.static_vectors_.data();
@@ -68,7 +67,7 @@ struct ParserWork::Embed {
                 for (int at = 0; at < size; ++at) sums[at] += next[at];
             }
             for (int at = 0; at < width; ++at)
-                inputs[at] = static_cast<uint8_t>(std::clamp<int16_t>(sums[at] + kZero, 0, 255));
+                inputs[at] = static_cast<uint8_t>(std::clamp<int16_t>(sums[at] + kByteZero, 0, 255));
             std::copy_n(sums + width, kVectorWidth, vector);
             inputs += width;
             vector += kVectorWidth;
@@ -89,7 +88,7 @@ struct ParserWork::ScoreHeads {
         float* __restrict keys = work.keys_.data();
         const float* __restrict scales = weights.output_scales;
 
-        for (int word = 0; word < words; ++word, outputs += weights.outputs) {
+        for (int word = 0; word < words; ++word, outputs += weights.network->output_stride()) {
             float* own = values + word * kCosts;
             dequantise(outputs, scales, own);
             work.tags_[word] = first_largest(outputs + kTags, tag_count);
@@ -166,7 +165,7 @@ struct ParserWork::MakeVectors {
         for (int word = 0; word < words; ++word) {
             int16_t sums[kVectorWidth], largest = 1;
             for (int at = 0; at < kVectorWidth; ++at) {
-                sums[at] = static_cast<int16_t>(statics[at] + outputs[kVector + at] - kZero);
+                sums[at] = static_cast<int16_t>(statics[at] + outputs[kVector + at] - kByteZero);
                 largest = std::max<int16_t>(largest, std::max<int16_t>(sums[at], -sums[at]));
             }
             const int factor = (127 << 16) / largest;
@@ -179,10 +178,11 @@ struct ParserWork::MakeVectors {
             scalars[kInverseLength] = 1 / std::sqrt(static_cast<float>(std::max(squares, 1)));
             for (int side = 0; side < 2; ++side) {
                 // A smooth ramp that, unlike softplus, gives the same bits with every maths library.
-                const float score = (outputs[kCosts + side] - kZero) * weights.output_scales[kCosts + side];
+                const float score = (outputs[kCosts + side] - kByteZero) * weights.output_scales[kCosts + side];
                 scalars[kHypothesisCost + side] = (score + std::sqrt(score * score + 4)) / 2;
             }
-            statics += kVectorWidth, outputs += weights.outputs, vector += kVectorWidth, scalars += kWordScalars;
+            statics += kVectorWidth, vector += kVectorWidth, scalars += kWordScalars;
+            outputs += weights.network->output_stride();
         }
     }
 };
@@ -199,8 +199,8 @@ void ParserWork::add_words(const Segment& segment) {
     batch.end_segment();
 }
 
-void ParserWork::embed(uint8_t* inputs, int32_t* taps) {
-    const int words = static_cast<int>(batch.word_count()), size = weights_.width + kVectorWidth;
+void ParserWork::run_network(bool vectors) {
+    const int words = static_cast<int>(batch.word_count()), size = weights_.network->width() + kVectorWidth;
     rows_.resize(words);
     static_vectors_.resize(size_t{1} * words * kVectorWidth);
     for (int word = 0; word < words; ++word) {
@@ -211,23 +211,12 @@ void ParserWork::embed(uint8_t* inputs, int32_t* taps) {
             for (const int32_t row : rows.spelling) __builtin_prefetch(weights_.spelling + row * size + at, 0, 2);
         }
     }
-    std::copy_n(weights_.outside, weights_.width, inputs);
-    dispatch<Embed>(isa_, *this, inputs + weights_.width);
-
-    for (const int dilation : weights_.dilations) {
-        taps = std::fill_n(taps, 3, 0);
-        for (size_t sentence = 1; sentence < batch.sentences.size(); ++sentence) {
-            const int first = batch.sentences[sentence - 1] + 1, last = batch.sentences[sentence];
-            for (int row = first; row <= last; ++row) {
-                *taps++ = row - dilation >= first ? row - dilation : 0;
-                *taps++ = row;
-                *taps++ = row + dilation <= last ? row + dilation : 0;
-            }
-        }
-    }
+    weights_.network->make_room(activations_, words);
+    dispatch<Embed>(isa_, *this, activations_.inputs());
+    weights_.network->run(isa_, activations_, batch.sentences, kCosts, vectors ? kCosts : kTags);
 }
 
-SegmentPtr ParserWork::parse(int segment, const uint8_t* outputs, int nbest) {
+SegmentPtr ParserWork::parse(int segment, int nbest) {
     decoder_.start(nbest);
     for (uint32_t sentence = batch.segments[segment]; sentence < batch.segments[segment + 1]; ++sentence) {
         const int first = batch.sentences[sentence], words = batch.sentences[sentence + 1] - first;
@@ -238,7 +227,7 @@ SegmentPtr ParserWork::parse(int segment, const uint8_t* outputs, int nbest) {
             keys_.resize(columns * (kBarrierQuery - kKey + kDistance - kBarrierKey));
             head_scores_.resize(columns * stride);
         }
-        dispatch<ScoreHeads>(isa_, *this, outputs + size_t{1} * (first + 1) * weights_.outputs, words, stride);
+        dispatch<ScoreHeads>(isa_, *this, outputs_from(first), words, stride);
         decoder_.add_sentence(head_scores_.data(), stride, words, *this);
         for (int word = 0; word < words; ++word) {
             const std::string_view form = batch.word(first + word);
@@ -255,7 +244,7 @@ void ParserWork::score(const Link* links, int count, float* scores, int stride) 
     dispatch<ScoreLabels>(isa_, *this, links, count, scores, stride);
 }
 
-EncodingPtr ParserWork::encode(int segment, const uint8_t* outputs) const {
+EncodingPtr ParserWork::encode(int segment) const {
     const size_t first = batch.sentences[batch.segments[segment]];
     const size_t words = batch.sentences[batch.segments[segment + 1]] - first;
     auto encoding = std::make_shared<Encoding>();
@@ -263,8 +252,8 @@ EncodingPtr ParserWork::encode(int segment, const uint8_t* outputs) const {
     encoding->width = kVectorWidth;
     encoding->vectors.resize(words * kVectorWidth);
     encoding->scalars.resize(words * kWordScalars);
-    dispatch<MakeVectors>(isa_, static_vectors_.data() + first * kVectorWidth, outputs + (first + 1) * weights_.outputs,
-                          weights_, static_cast<int>(words), *encoding);
+    dispatch<MakeVectors>(isa_, static_vectors_.data() + first * kVectorWidth, outputs_from(first), weights_,
+                          static_cast<int>(words), *encoding);
     return encoding;
 }
 

@@ -1,4 +1,4 @@
-// The built-in parser on both sides of its encoder: words to the encoder's input, and its output to parses.
+// The built-in parser on both sides of its network: words to the network's input, and its output to parses.
 // The network is defined in labdep_fast/syntax/training/network.py.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "parser/lexicon.hpp"
+#include "parser/network.hpp"
 #include "kbest/pruning.hpp"
 #include "core/segment.hpp"
 #include "core/token_vectors.hpp"
@@ -29,15 +30,12 @@ struct ParserWeights {
     const Vocabulary* vocabulary;
     const Lemmatizer* lemmatizer;
     uint64_t encoder;
-    int width;                   // of the encoder's input
-    int outputs;                 // for each word; the tags may be followed by padding
+    const Network* network;
     const int8_t* pieces;        // [vocabulary, width + kVectorWidth]
     const int8_t* spelling;      // [kShapes + kEndingBuckets, width + kVectorWidth]
-    const uint8_t* outside;      // [width], the input for what lies beyond a sentence
     const float* output_scales;  // [kVector]
     const float* sides;          // [2, kLabelWidth]
     const float* labels;         // [kLabelWidth + 1, relations rounded up to 64]; the last row is the bias
-    std::vector<int> dilations;
     std::vector<TagClass> tags;
     std::vector<Symbol> relations;
     int root_label;
@@ -52,12 +50,11 @@ class ParserWork final : LabelScorer {
 
     void add_words(const Segment& segment);
 
-    // `inputs` is [words + 1, width] and `taps` is [dilations, words + 1, 3]; row 0 is the outside.
-    void embed(uint8_t* inputs, int32_t* taps);
+    // Runs the network on the batch. `encode` needs it to have been run with `vectors`.
+    void run_network(bool vectors);
 
-    // `outputs` is the encoder's [words + 1, outputs] for the embedded batch.
-    SegmentPtr parse(int segment, const uint8_t* outputs, int nbest);
-    EncodingPtr encode(int segment, const uint8_t* outputs) const;
+    SegmentPtr parse(int segment, int nbest);
+    EncodingPtr encode(int segment) const;
 
    private:
     struct Embed;
@@ -66,9 +63,13 @@ class ParserWork final : LabelScorer {
     struct MakeVectors;
 
     void score(const Link* links, int count, float* scores, int stride) override;
+    const uint8_t* outputs_from(size_t word) const {
+        return activations_.outputs() + word * weights_.network->output_stride();
+    }
 
     const ParserWeights& weights_;
     const Isa isa_;
+    Network::Scratch activations_;
     std::vector<WordRows> rows_;
     std::vector<int16_t> static_vectors_;  // [words, kVectorWidth]
     std::vector<float> values_;            // [words of a sentence, kCosts]

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
 
 from labdep_fast._util.files import DATA_FOLDER, FilePath
 from labdep_fast.syntax.engine import Engine
+from labdep_fast.syntax.network_file import read_network
 from labdep_fast.syntax.parser_file import ParserFile, damaged
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.syntax.segmenter import load_segmenter
@@ -27,17 +24,14 @@ class BuiltinParser:
             self.identity = f"{origin}-{self.lang}@{settings['digest'][:8]}"
             self._engine = Engine(
                 stored.lexicon(),
-                _encoder(stored.tables["network.onnx"], settings["dilations"], path),
+                *read_network(stored.tables["network.onnx"]),
                 stored.arrays,
                 tags=settings["tags"],
                 relations=settings["relations"],
-                dilations=settings["dilations"],
                 encoder=int(settings["digest"], 16),
             )
             segmenter = settings["segmenter"]
-        except ImportError:
-            raise
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise damaged(path, error) from None
         self._segment = load_segmenter(segmenter) if segmenter else None
 
@@ -49,29 +43,3 @@ class BuiltinParser:
 
     def encode(self, segments: Sequence[ParsedSegment]) -> list[ParsedSegment]:
         return self._engine.encode(segments)
-
-
-def _encoder(
-    network: bytes, dilations: Sequence[int], path: FilePath
-) -> Callable[[NDArray[np.uint8], NDArray[np.int32]], NDArray[np.uint8]]:
-    # ONNX Runtime's own builds report usage over the network unless this is set before they are loaded.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # callers bring their own threads
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # done at export
-    options.enable_mem_pattern = False  # it would keep a plan for every batch size
-    options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"], enable_fallback=False)
-    names = ["words", *(f"taps_{dilation}" for dilation in dilations)]
-
-    def run(inputs: NDArray[np.uint8], taps: NDArray[np.int32]) -> NDArray[np.uint8]:
-        try:
-            return session.run(["outputs"], dict(zip(names, (inputs, *taps), strict=True)))[0]
-        except MemoryError:
-            raise
-        except Exception as error:
-            raise damaged(path, error) from None
-
-    return run

@@ -1,5 +1,5 @@
-# distutils: sources = csrc/parser/scoring.cpp csrc/parser/tokenizer.cpp csrc/parser/lexicon.cpp csrc/kbest/kbest.cpp csrc/kbest/pruning.cpp
-"""Drives the built-in parser: compiled code before and after each call to the encoder, without the GIL."""
+# distutils: sources = csrc/parser/network.cpp csrc/parser/scoring.cpp csrc/parser/tokenizer.cpp csrc/parser/lexicon.cpp csrc/kbest/kbest.cpp csrc/kbest/pruning.cpp
+"""Drives the built-in parser: from text to parses in compiled code, without the GIL."""
 
 from cython.operator cimport dereference as deref
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
@@ -18,13 +18,26 @@ import numpy as np
 from labdep_fast.errors import InputError
 
 
+cdef extern from "parser/network.hpp" namespace "labdep" nogil:
+    cdef struct StoredProduct:
+        const int8_t* weights
+        const float* scales
+        const int32_t* biases
+        int columns
+        int depth
+
+    cdef cppclass Network:
+        Network(const uint8_t* outside, int width) except +
+        void add_layer(int dilation, const StoredProduct&, const StoredProduct&, float, float, float) except +
+        void set_output(const StoredProduct& output) except +
+
+
 cdef extern from "parser/scoring.hpp" namespace "labdep" nogil:
     const int kVector
     const int kTags
     const int kVectorWidth
     const int kLabelWidth
     const int kMaxLabels
-    const int kMaxSentenceWords
     const int kWordScalars
 
     cdef cppclass TagClass:
@@ -36,15 +49,12 @@ cdef extern from "parser/scoring.hpp" namespace "labdep" nogil:
         const Vocabulary* vocabulary
         const Lemmatizer* lemmatizer
         uint64_t encoder
-        int width
-        int outputs
+        const Network* network
         const int8_t* pieces
         const int8_t* spelling
-        const uint8_t* outside
         const float* output_scales
         const float* sides
         const float* labels
-        vector[int] dilations
         vector[TagClass] tags
         vector[Symbol] relations
         int root_label
@@ -53,13 +63,13 @@ cdef extern from "parser/scoring.hpp" namespace "labdep" nogil:
         ParserWork(const ParserWeights& weights) except +
         WordBatch batch
         void add_words(const Segment& segment) except +
-        void embed(uint8_t* inputs, int32_t* taps) except +
-        SegmentPtr parse(int segment, const uint8_t* outputs, int nbest) except +
-        EncodingPtr encode(int segment, const uint8_t* outputs) except +
+        void run_network(bint vectors) except +
+        SegmentPtr parse(int segment, int nbest) except +
+        EncodingPtr encode(int segment) except +
 
 
-# For one call to the encoder: enough to hide the cost of the call, few enough to stay in the processor's cache.
-cdef size_t BATCH_WORDS = 768
+# For one run of the network: enough to repay fetching its weights, few enough to stay in the processor's cache.
+cdef size_t BATCH_WORDS = 384
 
 
 def token_vectors(ParsedSegment segment not None):
@@ -78,32 +88,46 @@ cdef class _Work:
 cdef class Engine:
     cdef ParserWeights weights
     cdef Lexicon lexicon
-    cdef object run_encoder
+    cdef unique_ptr[Network] network
     cdef list arrays  # keeps alive what `weights` points to
     cdef list idle  # scratch space that no call is using
 
-    def __cinit__(self, Lexicon lexicon not None, run_encoder, arrays, *, tags, relations, dilations, encoder):
-        """`run_encoder(inputs, taps)` gives the outputs. Arrays of the wrong shape raise ValueError."""
+    def __cinit__(self, Lexicon lexicon not None, layers, output, arrays, *, tags, relations, encoder):
+        """`layers` and `output` come from `read_network`. Arrays of the wrong shape raise ValueError."""
         cdef ParserWeights* weights = &self.weights
         cdef TagClass tag_class
-        self.lexicon, self.run_encoder, self.arrays, self.idle = lexicon, run_encoder, [], []
+        self.lexicon, self.arrays, self.idle = lexicon, [], []
         weights.vocabulary, weights.lemmatizer = lexicon.vocabulary.get(), lexicon.lemmatizer.get()
-        weights.encoder, weights.dilations, weights.root_label = encoder, dilations, relations.index("root")
-        if not (tags and 2 <= len(relations) <= kMaxLabels and 0 < min(dilations) <= max(dilations) < kMaxSentenceWords):
-            raise ValueError("its tags, relations or layers are out of range")
+        weights.encoder, weights.root_label = encoder, relations.index("root")
+        outputs = (kTags + len(tags) + 15) // 16 * 16
+        if not (tags and 2 <= len(relations) <= kMaxLabels and len(output.weights) == outputs):
+            raise ValueError("its tags, relations or outputs are out of range")
         for tag, feats in tags:
             tag_class.name, tag_class.tag, tag_class.feats = tag.encode(), intern_symbol(tag), intern_symbol(feats)
             weights.tags.push_back(tag_class)
         weights.relations = [intern_symbol(relation) for relation in relations]
-        weights.width = len(arrays["outside"])
-        weights.outputs = (kTags + len(tags) + 15) // 16 * 16
-        size, label_columns = weights.width + kVectorWidth, (len(relations) + 63) // 64 * 64
+        width = len(arrays["outside"])
+        self.network.reset(new Network(<uint8_t*> self._hold(arrays, "outside", np.uint8, (width,)), width))
+        for dilation, read, write, (before, update, after) in layers:
+            self.network.get().add_layer(dilation, self._product(read), self._product(write), before, update, after)
+        self.network.get().set_output(self._product(output))
+        weights.network = self.network.get()
+        self.arrays.clear()  # the network has its own copies
+        size, label_columns = width + kVectorWidth, (len(relations) + 63) // 64 * 64
         weights.pieces = <int8_t*> self._hold(arrays, "pieces", np.int8, (lexicon.vocabulary.get().size(), size))
         weights.spelling = <int8_t*> self._hold(arrays, "spelling", np.int8, (kShapes + kEndingBuckets, size))
-        weights.outside = <uint8_t*> self._hold(arrays, "outside", np.uint8, (weights.width,))
         weights.output_scales = <float*> self._hold(arrays, "output_scales", np.float32, (kVector,))
         weights.sides = <float*> self._hold(arrays, "sides", np.float32, (2, kLabelWidth))
         weights.labels = <float*> self._hold(arrays, "labels", np.float32, (kLabelWidth + 1, label_columns))
+
+    cdef StoredProduct _product(self, product) except *:
+        cdef StoredProduct stored
+        arrays, (columns, depth) = product._asdict(), product.weights.shape
+        stored.columns, stored.depth = columns, depth
+        stored.weights = <int8_t*> self._hold(arrays, "weights", np.int8, (columns, depth))
+        stored.scales = <float*> self._hold(arrays, "scales", np.float32, (columns,))
+        stored.biases = <int32_t*> self._hold(arrays, "biases", np.int32, (columns,))
+        return stored
 
     cdef const void* _hold(self, arrays, str name, dtype, tuple shape) except NULL:
         array = np.require(arrays[name], requirements="CA")
@@ -113,11 +137,11 @@ cdef class Engine:
         cdef const uint8_t[::1] view = array.reshape(-1).view(np.uint8)
         return &view[0]
 
-    def parse(self, items, int nbest):
-        """Parse cleaned texts, or the words of parsed segments."""
+    def parse(self, items, int nbest, bint vectors=True):
+        """Parse cleaned texts, or the words of parsed segments. With `vectors` they get their token vectors too."""
         if not 1 <= nbest <= kMaxParses:
             raise InputError(f"the number of parses must be from 1 to {kMaxParses}, not {nbest}")
-        return self._run(list(items), nbest)
+        return self._run(list(items), nbest, vectors)
 
     def encode(self, segments):
         cdef ParsedSegment segment
@@ -127,11 +151,11 @@ cdef class Engine:
             if segment.encoding.get() == NULL or segment.encoding.get().encoder != self.weights.encoder:
                 lacking.append(index)
         if lacking:
-            for index, segment in zip(lacking, self._run([result[index] for index in lacking], 0)):
+            for index, segment in zip(lacking, self._run([result[index] for index in lacking], 0, True)):
                 result[index] = segment
         return result
 
-    cdef list _run(self, list items, int nbest):
+    cdef list _run(self, list items, int nbest, bint vectors):
         """With `nbest` 0 the items are segments, and keep their parses."""
         cdef vector[string_view] texts = vector[string_view](len(items))
         cdef vector[SegmentPtr] segments = vector[SegmentPtr](len(items))
@@ -148,9 +172,8 @@ cdef class Engine:
         if not holder.work:
             holder.work.reset(new ParserWork(self.weights))
         cdef ParserWork* work = holder.work.get()
-        cdef const uint8_t[:, :, ::1] outputs
-        while first < texts.size():
-            with nogil:
+        with nogil:
+            while first < texts.size():
                 work.batch.clear()
                 while end < texts.size() and work.batch.word_count() < BATCH_WORDS:
                     if segments[end].get():
@@ -158,25 +181,12 @@ cdef class Engine:
                     else:
                         self.lexicon.tokenizer.get().add_segment(texts[end], work.batch)
                     end += 1
-            outputs = self._encoder_outputs(work)
-            with nogil:
+                work.run_network(vectors)
                 for index in range(first, end):
                     if nbest:
-                        segments[index] = work.parse(index - first, &outputs[0, 0, 0], nbest)
-                    encodings[index] = work.encode(index - first, &outputs[0, 0, 0])
-            first = end
+                        segments[index] = work.parse(index - first, nbest)
+                    if vectors:
+                        encodings[index] = work.encode(index - first)
+                first = end
         self.idle.append(holder)
         return [wrap_segment(segments[index], encodings[index]) for index in range(texts.size())]
-
-    cdef _encoder_outputs(self, ParserWork* work):
-        rows = work.batch.word_count() + 1
-        inputs = np.empty((1, rows, self.weights.width), np.uint8)
-        taps = np.empty((self.weights.dilations.size(), 3 * rows), np.int32)
-        cdef uint8_t[:, :, ::1] input_view = inputs
-        cdef int32_t[:, ::1] tap_view = taps
-        with nogil:
-            work.embed(&input_view[0, 0, 0], &tap_view[0, 0])
-        outputs = self.run_encoder(inputs, taps)
-        if outputs.shape != (1, rows, self.weights.outputs) or outputs.dtype != np.uint8:
-            raise InputError("the parser's network does not fit its tables")
-        return outputs

@@ -1,6 +1,4 @@
 import json
-import os
-import subprocess
 import sys
 import zipfile
 from dataclasses import replace
@@ -16,6 +14,7 @@ from labdep_fast.syntax.builtin import BuiltinParser
 from labdep_fast.syntax.conllu import format_segment
 from labdep_fast.syntax.engine import token_vectors
 from labdep_fast.syntax.loading import load_parser
+from labdep_fast.syntax.network_file import read_network
 from labdep_fast.syntax.parser_file import ParserFile
 from labdep_fast.text.cleaning import clean
 
@@ -124,7 +123,7 @@ def test_a_copy_has_the_same_hash_and_is_not_called_builtin(parser, stored, tmp_
         {"settings": {"tags": []}},
         {"settings": {"tags": [["NOUN", "_"]]}},
         {"settings": {"relations": ["a", "b"]}},
-        {"settings": {"dilations": [1]}},
+        {"arrays": {"outside": np.zeros(64, np.uint8)}},
     ],
 )
 def test_parts_that_do_not_fit_are_refused(stored, tmp_path, change):
@@ -148,17 +147,17 @@ def test_cut_flipped_and_newer_files_are_refused(tmp_path):
         BuiltinParser(path)
 
 
-def test_onnx_runtime_is_loaded_with_its_telemetry_off():
-    script = """
-import os, sys
-seen = []
-def watch(event, args):
-    if event == "import" and args[0] == "onnxruntime":
-        seen.append(os.environ["ORT_DISABLE_TELEMETRY"])
-sys.addaudithook(watch)
-from labdep_fast import Metric
-Metric().sentence_score("A test.", ["The test."])
-print(*seen)
-"""
-    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
-    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split() == ["1"]
+def test_parsing_never_calls_onnx_runtime(monkeypatch):
+    """Its builds report their usage, and whoever imports it first decides that."""
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    [segment] = BuiltinParser(DATA_FOLDER / "en.parser").parse(["Dogs bark."], 1)
+    assert segment.relations() == ["nsubj", "root", "punct"]
+
+
+def test_weights_that_would_overflow_without_vnni_are_refused(stored, tmp_path):
+    network = stored.tables["network.onnx"]
+    weights = read_network(network)[1].weights.tobytes()
+    changed = network.replace(weights, b"\x40" + weights[1:])
+    replace(stored, tables=stored.tables | {"network.onnx": changed}).save(tmp_path / "bad.parser")
+    with pytest.raises(InputError, match="out of range"):
+        BuiltinParser(tmp_path / "bad.parser")

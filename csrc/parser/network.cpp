@@ -1,0 +1,275 @@
+#include "parser/network.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "parser/byte_products.hpp"
+
+namespace labdep {
+
+using namespace byte_products;
+
+namespace {
+
+// Every instruction set's block of rows divides this, and buffers have this many rows to spare.
+constexpr size_t kSpareRows = 12;
+
+void require(bool condition, const char* problem) {
+    if (!condition) throw std::invalid_argument(problem);
+}
+
+// The sums of a few rows for one vector's width of a strip's columns.
+template <Isa isa>
+struct Block {
+    using Ints = typename Ops<isa>::Ints;
+    using Floats = typename Ops<isa>::Floats;
+    static constexpr int kRows = Ops<isa>::kRows, kColumns = sizeof(Ints), kPartLanes = kStrip / kParts;
+    static_assert(kSpareRows % kRows == 0);
+
+    Ints sums[kRows][kParts];
+
+    // Of the biases and scales for the columns from `column` on.
+    static size_t first_lane(int column) { return column / kStrip * kStrip + place_of(column); }
+
+    static const uint8_t* weights_at(const Lines& weights, int depth, int column, int step) {
+        return weights.data() + (size_t{1} * (column / kStrip) * depth + step) * kStrip + 4 * place_of(column);
+    }
+
+    LABDEP_INLINE void start(const int32_t* biases) {
+#pragma GCC unroll 8
+        for (int row = 0; row < kRows; ++row)
+            for (int part = 0; part < kParts; ++part) sums[row][part] = load<Ints>(biases + part * kPartLanes);
+    }
+
+    LABDEP_INLINE void add(const uint8_t* const (&rows)[kRows], const uint8_t* weights, size_t depth) {
+        for (size_t step = 0; step < depth; step += 4, weights += 4 * kStrip) {
+            Ints parts[kParts];
+            for (int part = 0; part < kParts; ++part) parts[part] = load<Ints>(weights + part * kStrip);
+#pragma GCC unroll 8
+            for (int row = 0; row < kRows; ++row) {
+                Ints bytes;
+                Ops<isa>::fill(bytes, load<int32_t>(rows[row] + step));
+#pragma GCC unroll 4
+                for (int part = 0; part < kParts; ++part) Ops<isa>::add_products(sums[row][part], bytes, parts[part]);
+            }
+        }
+    }
+
+    LABDEP_INLINE void add_adjacent(const uint8_t* first, const uint8_t* weights, size_t depth) {
+        const uint8_t* rows[kRows];
+        for (int row = 0; row < kRows; ++row) rows[row] = first + row * depth;
+        add(rows, weights, depth);
+    }
+
+    LABDEP_INLINE void scale(int row, const float* scales, Floats (&values)[kParts]) const {
+#pragma GCC unroll 4
+        for (int part = 0; part < kParts; ++part)
+            values[part] = __builtin_convertvector(sums[row][part], Floats) * load<Floats>(scales + part * kPartLanes);
+    }
+};
+
+}  // namespace
+
+// A convolution over the taps from `first_tap` up to `end_tap`, and a ReLU.
+struct Network::Read {
+    template <Isa isa>
+    static LABDEP_INLINE void run(const Product& product, const int32_t* biases, const std::vector<Scratch::Row>& rows,
+                                  int first_tap, int end_tap) {
+        using Sums = Block<isa>;
+        const int width = product.depth / 3;
+        const Scratch::Row *first = rows.data(), *last = first + rows.size();
+        for (int column = 0; column < product.columns; column += Sums::kColumns) {
+            const size_t lane = Sums::first_lane(column);
+            const float* scales = &product.scales[lane];
+            for (const Scratch::Row* group = first; group < last; group += Sums::kRows) {
+                // Rows past the end repeat the last one.
+                const auto at = [&](int row) { return group + std::min<ptrdiff_t>(row, last - group - 1); };
+                Sums block;
+                block.start(biases + lane);
+                for (int tap = first_tap; tap < end_tap; ++tap) {
+                    const uint8_t* taps[Sums::kRows];
+                    for (int row = 0; row < Sums::kRows; ++row) taps[row] = at(row)->taps[tap];
+                    block.add(taps, Sums::weights_at(product.weights, product.depth, column, tap * width), width);
+                }
+#pragma GCC unroll 8
+                for (int row = 0; row < Sums::kRows; ++row) {
+                    typename Sums::Floats values[kParts];
+                    block.scale(row, scales, values);
+                    store_bytes<isa, 0>(at(row)->result + column, values);
+                }
+            }
+        }
+    }
+};
+
+// The update, rounded to a byte, is added to the stream.
+struct Network::Write {
+    template <Isa isa>
+    static LABDEP_INLINE void run(const Layer& layer, const uint8_t* hidden, uint8_t* stream, size_t words) {
+        using Sums = Block<isa>;
+        using Floats = typename Sums::Floats;
+        const Product& product = layer.write;
+        const size_t width = product.columns, depth = product.depth;
+        const float offset = layer.offset, update_factor = layer.update_factor, stream_factor = layer.stream_factor;
+        for (int column = 0; column < product.columns; column += Sums::kColumns) {
+            const size_t lane = Sums::first_lane(column);
+            const float* scales = &product.scales[lane];
+            for (size_t word = 0; word < words; word += Sums::kRows) {
+                Sums block;
+                block.start(&product.biases[lane]);
+                block.add_adjacent(hidden + word * depth, Sums::weights_at(product.weights, depth, column, 0), depth);
+#pragma GCC unroll 8
+                for (int row = 0; row < Sums::kRows; ++row) {
+                    uint8_t* own = stream + (word + row) * width + column;
+                    const auto before = load<typename Sums::Ints>(own);
+                    Floats updates[kParts], after[kParts];
+                    block.scale(row, scales, updates);
+#pragma GCC unroll 4
+                    for (int part = 0; part < kParts; ++part) {
+                        const Floats update = rounded_byte<isa, kByteZero>(updates[part]) - kRounder;
+                        const Floats kept = __builtin_convertvector(before >> 8 * part & 255, Floats);
+                        after[part] = all_lanes<isa>(offset);
+                        Ops<isa>::add_fused(after[part], update, update_factor);
+                        Ops<isa>::add_fused(after[part], kept, stream_factor);
+                    }
+                    store_bytes<isa, 0>(own, after);
+                }
+            }
+        }
+    }
+};
+
+struct Network::Output {
+    template <Isa isa>
+    static LABDEP_INLINE void run(const Product& product, const uint8_t* stream, uint8_t* outputs, size_t words,
+                                  int skip_from, int skip_to) {
+        using Sums = Block<isa>;
+        const size_t stride = product.columns, depth = product.depth;
+        for (int column = 0; column < product.columns; column += Sums::kColumns) {
+            if (skip_from <= column && column + Sums::kColumns <= skip_to) continue;
+            const size_t lane = Sums::first_lane(column);
+            const float* scales = &product.scales[lane];
+            for (size_t word = 0; word < words; word += Sums::kRows) {
+                Sums block;
+                block.start(&product.biases[lane]);
+                block.add_adjacent(stream + word * depth, Sums::weights_at(product.weights, depth, column, 0), depth);
+#pragma GCC unroll 8
+                for (int row = 0; row < Sums::kRows; ++row) {
+                    typename Sums::Floats values[kParts];
+                    block.scale(row, scales, values);
+                    store_bytes<isa, kByteZero>(outputs + (word + row) * stride + column, values);
+                }
+            }
+        }
+    }
+};
+
+Network::Product::Product(const StoredProduct& stored, int input_zero)
+    : columns((stored.columns + kStrip - 1) / kStrip * kStrip), depth(stored.depth), scales(columns), biases(columns) {
+    require(depth > 0 && depth % kStrip == 0 && depth <= 1 << 14, "a layer's width is not a small multiple of 64");
+    weights.reserve(size_t{1} * columns * depth);
+    for (int column = 0; column < stored.columns; ++column) {
+        const int8_t* own = stored.weights + size_t{1} * column * depth;
+        uint8_t* to = weights.data() + size_t{1} * (column / kStrip) * kStrip * depth + 4 * place_of(column);
+        for (int step = 0; step < depth; step += 4) std::memcpy(to + step * kStrip, own + step, 4);
+        int32_t sum = 0, largest = 0;
+        for (int step = 0; step < depth; ++step) {
+            sum += own[step];
+            largest = std::max(largest, std::abs(own[step]));
+        }
+        const int64_t bias = stored.biases[column];
+        require(largest <= kLargestWeight && std::abs(bias) <= 1 << 30, "a weight is out of range");
+        const int lane = column / kStrip * kStrip + place_of(column);
+        scales[lane] = stored.scales[column];
+        biases[lane] = stored.biases[column] - input_zero * sum;
+    }
+}
+
+Network::Network(const uint8_t* outside, int width) : width_(width), outside_(outside, outside + width) {}
+
+void Network::add_layer(int dilation, const StoredProduct& read, const StoredProduct& write, float before, float update,
+                        float after) {
+    require(dilation > 0 && read.depth == 3 * width_ && write.depth == read.columns && write.columns == width_,
+            "its layers do not fit together");
+    Layer layer{dilation, {read, kByteZero}, {write, 0}, before / after, update / after, 0, outside_, {}, {}};
+    layer.offset = kByteZero - (layer.stream_factor * kByteZero + layer.update_factor * kByteZero);
+    layer.biases_without_left = layer.biases_without_right = layer.read.biases;
+    for (int column = 0; column < read.columns; ++column) {
+        const int8_t* weights = read.weights + size_t{1} * column * read.depth;
+        int32_t left = 0, right = 0;
+        for (int at = 0; at < width_; ++at) {
+            left += outside_[at] * weights[at];
+            right += outside_[at] * weights[2 * width_ + at];
+        }
+        const int lane = column / kStrip * kStrip + place_of(column);
+        layer.biases_without_left[lane] += left;
+        layer.biases_without_right[lane] += right;
+    }
+    widest_hidden_ = std::max(widest_hidden_, read.columns);
+
+    // The outside passes through the layer as a sentence of one word does.
+    Scratch scratch;
+    make_room(scratch, 1);
+    std::copy_n(outside_.data(), width_, scratch.inputs());
+    list_rows(layer, scratch, {0, 1});
+    run_layer(Isa::kBaseline, layer, scratch, 1);
+    std::copy_n(scratch.inputs(), width_, outside_.data());
+    layers_.push_back(std::move(layer));
+}
+
+void Network::set_output(const StoredProduct& output) {
+    require(output.depth == width_, "its layers do not fit together");
+    output_ = {output, kByteZero};
+}
+
+void Network::make_room(Scratch& scratch, size_t words) const {
+    scratch.stream_.reserve((words + kSpareRows) * width_);
+    scratch.hidden_.reserve((words + kSpareRows) * widest_hidden_);
+    scratch.outputs_.reserve((words + kSpareRows) * output_.columns);
+}
+
+void Network::run(Isa isa, Scratch& scratch, const std::vector<uint32_t>& sentences, int skip_from, int skip_to) const {
+    const size_t words = sentences.back();
+    for (const Layer& layer : layers_) {
+        list_rows(layer, scratch, sentences);
+        run_layer(isa, layer, scratch, words);
+    }
+    dispatch<Output>(isa, output_, scratch.stream_.data(), scratch.outputs_.data(), words, skip_from, skip_to);
+}
+
+void Network::list_rows(const Layer& layer, Scratch& scratch, const std::vector<uint32_t>& sentences) const {
+    const size_t dilation = layer.dilation, width = width_, hidden_width = layer.read.columns;
+    const uint8_t* outside = layer.outside.data();
+    for (auto* rows : {&scratch.inner_, &scratch.without_left_, &scratch.without_right_}) rows->clear();
+    for (size_t sentence = 1; sentence < sentences.size(); ++sentence) {
+        const size_t first = sentences[sentence - 1], end = sentences[sentence];
+        for (size_t word = first; word < end; ++word) {
+            const bool has_left = word >= first + dilation, has_right = word + dilation < end;
+            const uint8_t* own = scratch.stream_.data() + word * width;
+            auto& rows = !has_left ? scratch.without_left_ : !has_right ? scratch.without_right_ : scratch.inner_;
+            Scratch::Row& row = rows.emplace_back();
+            row.taps[0] = has_left ? own - dilation * width : outside;
+            row.taps[1] = own;
+            row.taps[2] = has_right ? own + dilation * width : outside;
+            row.result = scratch.hidden_.data() + word * hidden_width;
+        }
+    }
+    // A part of a block costs as much as a whole one, so such rows join the others.
+    for (auto* rows : {&scratch.without_left_, &scratch.without_right_}) {
+        const size_t whole = rows->size() - rows->size() % (kSpareRows / 2);
+        scratch.inner_.insert(scratch.inner_.end(), rows->begin() + whole, rows->end());
+        rows->resize(whole);
+    }
+}
+
+void Network::run_layer(Isa isa, const Layer& layer, Scratch& scratch, size_t words) const {
+    const auto read = [&](const std::vector<int32_t>& biases, const std::vector<Scratch::Row>& rows, int first, int end) {
+        dispatch<Read>(isa, layer.read, biases.data(), rows, first, end);
+    };
+    read(layer.read.biases, scratch.inner_, 0, 3);
+    read(layer.biases_without_left, scratch.without_left_, 1, 3);
+    read(layer.biases_without_right, scratch.without_right_, 0, 2);
+    dispatch<Write>(isa, layer, scratch.hidden_.data(), scratch.stream_.data(), words);
+}
+
+}  // namespace labdep
