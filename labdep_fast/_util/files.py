@@ -18,8 +18,8 @@ DATA_FOLDER = Path(__file__).parent.parent / "data"  # the bundled parsers, mode
 
 
 def display_name(path: FilePath) -> str:
-    """How messages refer to a file."""
-    return "standard input" if path == "-" else os.fspath(path)
+    """How messages and reports refer to a file. Bytes of its name that are not UTF-8 are spelled out."""
+    return "standard input" if path == "-" else os.fsencode(path).decode(errors="backslashreplace")
 
 
 def has_suffix(path: FilePath, suffix: str) -> bool:

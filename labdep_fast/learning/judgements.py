@@ -55,6 +55,7 @@ class Judgements:
     sources: list[str] = field(default_factory=list)  # per item
     segments: list[str] = field(default_factory=list)  # per row, as the file spells them
     unjudged: int = 0  # rows left out for want of a judgement
+    columns: dict[str, Floats] = field(default_factory=dict)  # further numbers by name, per row; NaN where missing
 
     def __len__(self) -> int:
         return len(self.human)
@@ -94,6 +95,10 @@ class Judgements:
             _picked(sources, np.unique(renumbered, return_index=True)[1]),
             [segment for part in parts for segment in part.segments],
             sum(part.unjudged for part in parts),
+            {
+                name: np.concatenate([part.columns.get(name, np.full(len(part), np.nan)) for part in parts])
+                for name in dict.fromkeys(name for part in parts for name in part.columns)
+            },
         )
 
     def select(self, keep: NDArray[np.bool_]) -> Judgements:
@@ -110,6 +115,7 @@ class Judgements:
             _picked(self.hypotheses, items),
             _picked(self.sources, items),
             _picked(self.segments, np.flatnonzero(keep)),
+            columns={name: values[keep] for name, values in self.columns.items()},
         )
 
     def sample(self, items: float, seed: int = 0) -> Judgements:

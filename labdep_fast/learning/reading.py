@@ -1,10 +1,9 @@
-"""Judgement files: which columns mean what, and how their numbers are written."""
+"""Judgement files: which columns mean what."""
 
 from __future__ import annotations
 
 import math
 import os
-import re
 import warnings
 from collections.abc import Sequence
 
@@ -13,33 +12,36 @@ import numpy as np
 from labdep_fast._util.files import FilePath
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.learning.judgements import Judgements, number_distinct
-from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
+from labdep_fast.text.columns import SPELLINGS, system_names
 from labdep_fast.text.tables import Table, column_key, read_table
 
 JudgementFiles = FilePath | Judgements | Sequence[FilePath | Judgements]
 
-# The first spelling is the documented one, and wins where a file has several.
-_SPELLINGS = {
-    "reference": ("reference", "ref"),
-    "hypothesis": ("hypothesis", "hyp", "mt", "candidate", "translation"),
-    "source": ("source", "src"),
-    "system": ("system", "sys", "systemid"),
-    "segment": ("segment", "segmentid", "segid"),
-    "ranking": ("rankingid",),
-}
-_NO_JUDGEMENT = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_ROLES = ("reference", "hypothesis", "source", "system", "segment", "ranking")
 
 
 def read_judgements(
-    path: FilePath, *, target: str | None = None, lower_is_better: bool = False, encoding: str = "utf-8"
+    path: FilePath,
+    *,
+    target: str | None = None,
+    lower_is_better: bool = False,
+    encoding: str = "utf-8",
+    numeric_columns: Sequence[str] = (),
 ) -> Judgements:
-    """Read the column `target`, or else `score` or `rank`. A column whose name ends in "rank" has 1 as its best."""
-    table = read_table(path, encoding, _is_header, "reference, hypothesis, and score or rank")
+    """Read the column `target`, or else `score` or `rank`. A column whose name ends in "rank" has 1 as its best.
+
+    Those of `numeric_columns` that the file has come back in `columns`.
+    """
+    table = read_table(path, encoding, is_judgement_header, "columns for reference, hypothesis, and score or rank")
+    return judgements_from_table(table, target=target, lower_is_better=lower_is_better, numeric_columns=numeric_columns)
+
+
+def judgements_from_table(
+    table: Table, *, target: str | None = None, lower_is_better: bool = False, numeric_columns: Sequence[str] = ()
+) -> Judgements:
     target = _target_column(table, target)
-    columns = _read_columns(table, {**_SPELLINGS, "target": (target,)})
-    values = _read_numbers(table, columns["target"], columns["line"])
+    columns = _read_columns(table)
+    values = table.numbers(target)
     judged = [not math.isnan(value) for value in values]
     if not any(judged):
         raise InputError(f"{table.name}: no row has a judgement in column {target!r}")
@@ -69,6 +71,7 @@ def read_judgements(
         [columns["source"][row] for row in np.unique(item, return_index=True)[1].tolist()],
         columns["segment"],
         unjudged=len(values) - len(human),
+        columns={name: np.array(table.numbers(key))[judged] for name in numeric_columns if (key := table.find(name))},
     )
 
 
@@ -80,8 +83,8 @@ def read_all(files: JudgementFiles) -> list[Judgements]:
     return [file if isinstance(file, Judgements) else read_judgements(file) for file in listed]
 
 
-def _is_header(names: list[str]) -> bool:
-    return all(any(name in names for name in _SPELLINGS[role]) for role in ("reference", "hypothesis"))
+def is_judgement_header(keys: list[str]) -> bool:
+    return all(any(name in keys for name in SPELLINGS[role]) for role in ("reference", "hypothesis"))
 
 
 def _target_column(table: Table, target: str | None) -> str:
@@ -95,57 +98,14 @@ def _target_column(table: Table, target: str | None) -> str:
     return found[0]
 
 
-def _read_columns(table: Table, spellings: dict[str, tuple[str, ...]]) -> dict[str, list]:
+def _read_columns(table: Table) -> dict[str, list]:
     """The cells of each role (empty where the file has no such column), and each row's line."""
-    positions = {}
-    for role, names in spellings.items():
-        name = next((name for name in names if name in table.header), None)
-        if name is not None:
-            if table.header.count(name) > 1:
-                raise table.error(table.header_line, f"two columns are named {name}")
-            positions[role] = table.header.index(name)
-    # Editors trim the separator before an empty last cell. Anything shorter may be a row broken in two.
-    last_text = max(positions["reference"], positions["hypothesis"])
-    needed = max(last_text + 1, max(positions.values()))
-    shared: dict[str, str] = {}  # a reference is repeated in every row that judges it
-    columns: dict[str, list] = {role: [] for role in [*positions, "line"]}
-    wanted = [(role, position, columns[role].append) for role, position in positions.items()]
-    for line, cells in table.rows:
-        if len(cells) < needed:
-            raise table.error(line, f"{len(cells)} cells under a header of {len(table.header)}")
-        cells.append("")
-        is_name = str(cells[last_text]).strip().lower() == table.header[last_text]
-        if is_name and [column_key(str(cell)) for cell in cells[:-1]] == table.header:
-            continue  # files joined end to end
-        for role, position, append in wanted:
-            cell = cells[position]
-            if not isinstance(cell, str):
-                raise table.error(line, f"the {role} must be one text or number, not a {type(cell).__name__}")
-            if len(cell) > MAX_SEGMENT_CHARS:
-                raise table.error(line, f"the {role} is longer than the limit of {MAX_SEGMENT_CHARS:,} characters")
-            cell = cell.strip()
-            append(shared.setdefault(cell, cell))
-        columns["line"].append(line)
-    return {role: [""] * len(columns["line"]) for role in spellings} | columns
-
-
-def _read_numbers(table: Table, cells: Sequence[str], lines: Sequence[int]) -> list[float]:
-    """NaN stands for no judgement."""
-    values: dict[str, float] = {}
-    for cell in dict.fromkeys(cells):
-        text = cell.replace("−", "-")
-        if text.casefold() in _NO_JUDGEMENT:
-            values[cell] = math.nan
-        elif len(text) < 100 and _NUMBER.fullmatch(text) and abs(value := float(text.replace(",", "."))) < 1e100:
-            values[cell] = value
-        else:
-            raise table.error(lines[cells.index(cell)], f"the judgement {cell[:40]!r} is not a plain number")
-    commas = [cell for cell in values if "," in cell]
-    if commas and any("." in cell for cell in values):
-        raise table.error(lines[cells.index(commas[0])], f"{commas[0]!r} has a comma, and other judgements a point")
-    if commas and table.separator != ";" and all(map(_MAYBE_THOUSANDS.fullmatch, commas)):
-        raise table.error(lines[cells.index(commas[0])], f"{commas[0]!r} may be thousands or decimals; use a point")
-    return [values[cell] for cell in cells]
+    keys = {role: table.find(*SPELLINGS[role]) for role in _ROLES}
+    table.check_width(1 + max(table.header.index(str(keys[role])) for role in ("reference", "hypothesis")))
+    columns: dict[str, list] = {role: table.texts(key) if key else [""] * len(table.rows) for role, key in keys.items()}
+    places = zip(columns["segment"], columns["source"], columns["reference"], strict=True)
+    columns["system"] = system_names(columns["system"], places, columns["hypothesis"])
+    return columns | {"line": table.lines}
 
 
 def _groups(table: Table, columns: dict[str, list]) -> np.ndarray:

@@ -1,37 +1,58 @@
-"""Several files read side by side, a segment from each at a time."""
+"""Several files read side by side, a row from each at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
 
 from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
+from labdep_fast.text.cleaning import clean
+from labdep_fast.text.line_files import SegmentFile
 
-Segment = TypeVar("Segment")
+Row = tuple[Any, ...]
 
 
-def zip_files(
-    paths: Sequence[FilePath], read: Callable[[FilePath], Iterator[Segment]]
-) -> Iterator[tuple[Segment, ...]]:
-    """Yield one segment from each file at a time. Files of unequal length, or with no segments, are an error."""
-    if sum(path == "-" for path in paths) > 1:
-        raise InputError("standard input can stand for only one file")
-    streams = [read(path) for path in paths]
+class Length(NamedTuple):
+    """Blank rows past the other files' end are nothing, so a file matches any length from `least` to `most`."""
+
+    least: int
+    most: int
+
+
+def zip_files(files: Sequence[SegmentFile]) -> Iterator[Row]:
+    """Yield the files' rows joined. Files of unequal length, or with no segments, are an error."""
     complete = 0
-    for segments in zip_longest(*streams):
-        if None in segments:
-            ends = zip(segments, streams, strict=True)
-            check_equal_counts(
-                paths, [complete + (segment is not None) + sum(1 for _ in rest) for segment, rest in ends]
-            )
+    for rows in zip_longest(*(file.rows for file in files)):
+        if None in rows:
+            rests = (chain([row] if row else [], file.rows) for row, file in zip(rows, files, strict=True))
+            common_length([file.path for file in files], [measure(rest, complete) for rest in rests])
+            break
         complete += 1
-        yield segments
+        yield sum(rows, ())
     if not complete:
-        raise InputError(f"{display_name(paths[0])} has no segments")
+        raise InputError(f"{display_name(files[0].path)} has no segments")
 
 
-def check_equal_counts(paths: Sequence[FilePath], counts: list[int]) -> None:
-    for path, count in zip(paths, counts, strict=True):
-        if count != counts[0]:
-            shapes = f"{display_name(paths[0])} has {counts[0]}, and {display_name(path)} has {count}"
-            raise InputError(f"unequal numbers of segments: {shapes} (blank lines count; only LF or CRLF ends a line)")
+def measure(rows: Iterable[Row], before: int = 0) -> Length:
+    least = most = before
+    for most, row in enumerate(rows, before + 1):
+        if not all(map(_is_blank, row)):
+            least = most
+    return Length(least, most)
+
+
+def common_length(paths: Sequence[FilePath], lengths: Sequence[Length]) -> int:
+    count = min(length.most for length in lengths)
+    if any(length.least > count for length in lengths):
+        other = next(index for index, length in enumerate(lengths) if length.most != lengths[0].most)
+        if lengths[0].most == count:
+            other = next(index for index, length in enumerate(lengths) if length.least > count)
+        shapes = " and ".join(f"{display_name(paths[index])} has {lengths[index].most}," for index in (0, other))
+        raise InputError(f"unequal numbers of segments: {shapes[:-1]} (blank lines count, but for those at the end)")
+    return count
+
+
+def _is_blank(segment: Any) -> bool:
+    if not isinstance(segment, str):
+        return not len(segment)
+    return not segment[:1].isalnum() and not clean(segment)

@@ -1,10 +1,15 @@
 """The clean-up that makes different spellings of one text score alike."""
 
 import re
-from unicodedata import normalize
 
-MAX_SEGMENT_CHARS = 50_000
+from labdep_fast.text.marks import WORD_START, drop_phrase_marks, join_pieces
+from labdep_fast.text.rewriting import PLAIN, Rewriter
 
+MAX_SEGMENT_CHARS = 1_000_000
+TOO_LONG = f"longer than the limit of {MAX_SEGMENT_CHARS:,} characters"
+
+# A terminal's colours and cursor moves, its links and titles, and its choice of a character set.
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-9A-Z])")
 # Control characters other than white space, zero-width spaces, soft hyphens and direction marks.
 # The joiners U+200C and U+200D stay: they are part of the spelling in Persian, in Indic scripts and in emoji.
 _INVISIBLE = re.compile(
@@ -21,29 +26,49 @@ _SPLIT_HYPHEN = re.compile(" ?@-@ ?")
 
 
 def clean(text: str) -> str:
-    """Return the text in NFC with straight quotes and single spaces, and without escapes or invisible characters.
+    """Return the text in NFC with straight quotes and single spaces.
+
+    It loses its escapes, invisible characters, terminal colours and a decoder's marks.
+    """
+    return rewrite(text, PLAIN)
+
+
+def clean_word(word: str) -> str:
+    """`clean` for a word that a tokeniser has cut out, and which alone is no evidence of a decoder's marks."""
+    return rewrite(word, PLAIN, marks=False)
+
+
+def rewrite(text: str, rewriter: Rewriter, *, marks: bool = True) -> str:
+    """The steps of `clean`. Each that changes the text's length must go through `rewriter`.
 
     Every line passes through here, so each step sits behind a test that is cheaper than the step.
     """
     if not text.isprintable():
-        text = _printable(text)
+        text = _printable(text, rewriter)
+    elif "  " in text or text != text.strip(" "):
+        text = rewriter.squeeze(text)
+    if marks:
+        if "|" in text:
+            text = drop_phrase_marks(text, rewriter)
+        if "@" in text or WORD_START in text:
+            text = join_pieces(text, rewriter)
     if "&" in text:
-        text = _SPLIT_ESCAPE.sub(lambda match: f"&{match[1].replace(' ', '')};", text)
-        text = _printable(_ESCAPE.sub(_unescape, text))
+        text = rewriter.replace(_SPLIT_ESCAPE, lambda match: f"&{match[1].replace(' ', '')};", text)
+        text = _printable(rewriter.replace(_ESCAPE, _unescape, text), rewriter)
     if not text.isascii():
-        text = normalize("NFC", text)
+        text = rewriter.compose(text)
         for curly, straight in _CURLY_QUOTES:
             if curly in text:
                 text = text.replace(curly, straight)
-    if "  " in text:
-        text = " ".join(text.split())
     if "@" in text:
-        text = _SPLIT_HYPHEN.sub("-", text)
-    return text.strip(" ")
+        text = rewriter.replace(_SPLIT_HYPHEN, "-", text)
+    return text
 
 
-def _printable(text: str) -> str:
-    return " ".join(_SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text)).split())
+def _printable(text: str, rewriter: Rewriter) -> str:
+    if "\x1b" in text:
+        text = rewriter.replace(_TERMINAL_CODE, "", text)
+    return rewriter.squeeze(_SURROGATE.sub("\ufffd", rewriter.replace(_INVISIBLE, "", text)))
 
 
 def _unescape(match: re.Match[str]) -> str:

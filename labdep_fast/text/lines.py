@@ -14,6 +14,8 @@ from typing import Any
 from labdep_fast._util.files import FilePath, display_name, is_gzip
 from labdep_fast.errors import InputError
 
+MAX_RECORD_CHARS = 16_000_000  # a line that holds several segments, such as a table's row
+
 _BLOCK_BYTES = 1 << 16
 
 
@@ -28,7 +30,8 @@ def undecodable(path: FilePath, number: int, encoding: str) -> InputError:
 def read_lines(path: FilePath, encoding: str = "utf-8", *, max_chars: int = sys.maxsize) -> Iterator[str]:
     """Yield the lines of a file, a `.gz` file or standard input ("-"), without their endings or a leading BOM.
 
-    Only LF and CRLF end a line. A line of more than `max_chars` characters is refused before all of it is read.
+    LF and CRLF end a line, and so does CR in a file that has no LF. A line of more than `max_chars` characters is
+    refused before all of it is read.
     """
     return chain.from_iterable(_read_line_blocks(path, encoding, max_chars))
 
@@ -46,6 +49,7 @@ def _read_line_blocks(path: FilePath, encoding: str, max_chars: int) -> Iterator
     lines_read = 0
     unfinished: list[str] = []  # pieces of a line that spans blocks
     unfinished_chars = 0
+    ends_in_cr = False
     for block in chain(_read_blocks(path), [b""]):
         state = decoder.getstate()
         try:
@@ -55,12 +59,17 @@ def _read_line_blocks(path: FilePath, encoding: str, max_chars: int) -> Iterator
             raise undecodable(path, lines_read + _lines_before_error(decoder, block) + 1, encoding) from None
         if not lines_read and not unfinished_chars:
             text = text.removeprefix("\ufeff")
+        if ends_in_cr:
+            text = text.replace("\r", "\n")
         unfinished.append(text)
         unfinished_chars += len(text)
         # The one spare character may be the CR of a CRLF.
         if block and "\n" not in text and unfinished_chars - 1 <= max_chars:
             continue
-        lines = "".join(unfinished).replace("\r\n", "\n").split("\n")
+        text = "".join(unfinished)
+        if not lines_read and "\n" not in text and "\r" in text[:-1]:
+            ends_in_cr, text = True, text.replace("\r", "\n")
+        lines = text.replace("\r\n", "\n").split("\n")
         if not lines[-1] or (block and len(lines[-1]) - 1 <= max_chars):
             unfinished = [lines.pop()]
             unfinished_chars = len(unfinished[0])
@@ -101,5 +110,7 @@ def _read_blocks(path: FilePath) -> Iterator[bytes]:
 
 def _open_bytes(path: FilePath) -> AbstractContextManager[Any]:
     if path == "-":
+        if sys.stdin is None:
+            raise OSError("it is closed")
         return nullcontext(sys.stdin.buffer)
     return gzip.open(path) if is_gzip(path) else open(path, "rb")

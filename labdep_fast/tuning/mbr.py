@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from labdep_fast._util.parallel import chunked, map_in_threads
 from labdep_fast.errors import InputError
-from labdep_fast.tuning.subwords import join_subwords
+from labdep_fast.text.marks import join_subwords
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric

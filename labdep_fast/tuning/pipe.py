@@ -7,7 +7,7 @@ import warnings
 from typing import IO, TYPE_CHECKING
 
 from labdep_fast.errors import InputError, LabdepError
-from labdep_fast.tuning.subwords import join_subwords
+from labdep_fast.text.marks import join_subwords
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric

@@ -15,8 +15,8 @@ from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
 from labdep_fast.syntax.reading import is_conllu, stream_aligned
 from labdep_fast.text.cleaning import clean
+from labdep_fast.text.marks import join_subwords
 from labdep_fast.tuning.score_cache import KEY_BYTES, cached_scores
-from labdep_fast.tuning.subwords import join_subwords
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric

@@ -87,7 +87,7 @@ def test_files_as_users_save_them(labdep, folder):
         (["-sl"], "a\n" * 3000, "standard input has 3000, and reference.txt has 12"),
         (["-i", "hypothesis.conllu"], "", "hypothesis.conllu has 1, and reference.txt has 12"),
         ([], b"ok\ncaf\xe9\n", "standard input, line 2: not valid utf-8; name the file's encoding with --encoding"),
-        ([], "ok\n" + "a" * 50_001, "standard input, line 2: longer than the limit of 50,000"),
+        ([], "ok\n" + "a" * 1_000_001, "standard input, line 2: longer than the limit of 1,000,000"),
         (["-"], "", "only one file"),
         (["-k", "0"], "", "-k"),
         (["-l", "xx"], "a\n" * 12, "--parser stanza"),

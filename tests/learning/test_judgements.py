@@ -63,8 +63,7 @@ def test_every_form_gives_the_same_judgements(tmp_path, form):
 
 def test_tsv_is_unquoted_only_when_a_whole_file_shows_a_spreadsheets_quoting(tmp_path):
     text = delimited([HEADER, *ROWS], delimiter="\t")
-    with pytest.warns(LabdepWarning, match="unquoted"):
-        assert read(tmp_path, text).hypotheses == [row[3] for row in ROWS]
+    assert read(tmp_path, text).hypotheses == [row[3] for row in ROWS]
     assert read(tmp_path, text + '3\ta\tr\t"stray\t1\n').hypotheses[0] == '"""Yes; he left"'
 
 
@@ -90,20 +89,20 @@ def test_pairs_stay_within_a_ranking_and_repeats_are_counted(tmp_path):
         ("reference,hypothesis,score,rank\n", "line 1: there is both a score and a rank"),
         ("reference,hypothesis,fluency\n", "line 1: no column score or rank.*fluency"),
         ("reference,hypothesis,score,Score\n", "line 1: two columns are named score"),
-        ("reference,hypothesis,score\nr,h,good\n", "line 2: the judgement 'good'"),
+        ("reference,hypothesis,score\nr,h,good\n", "line 2: the score 'good'"),
         ("reference,hypothesis,score\nr,h,1\nr,h,0,5\n", "line 3: 4 cells"),
         ('reference,hypothesis,score\nr,"h,1\nr,h,2\n', "line 2: not valid CSV"),
         ("reference\thypothesis\tscore\nr\nr\th\t1\n", "line 2: 1 cells"),
-        ("reference\thypothesis\tscore\nr\th\t1,234\n", "line 2: '1,234' may be thousands"),
-        ("reference;hypothesis;score\nr;h;1.5\nr;g;1,5\n", "line 3: '1,5' has a comma"),
+        ("reference\thypothesis\tscore\nr\th\t1,234\n", "line 2: the score '1,234' may be thousands"),
+        ("reference;hypothesis;score\nr;h;1.5\nr;g;1,5\n", "line 3: the score '1,5' has a comma"),
         ("reference,hypothesis,score\nr,,1\n", "every hypothesis is empty"),
-        ('{"ref": "r", "hyp": "h", "score": 1}\n{"ref": "r", "score": 1}', "line 2: expected keys"),
+        ('{"ref": "r", "hyp": "h", "score": 1}\n{"ref": "r", "score": 1}', "line 2: the keys are ref, score; expected"),
         ("system,reference,hypothesis,rank\na,r,h,1\na,r,h,2\n", "line 3: line 2 ranks.*ranking_id"),
         ("segment,reference,hypothesis,score\n1,r,h,1\n,r,g,2\n", "line 3: this row names no segment"),
         ('{"reference": ["r"], "hypothesis": "h", "score": 1}', "line 1: the reference must be one text"),
         ('{"reference": "r", "hypothesis": "h", "score": 1}\n{"ref', "line 2: not one JSON object"),
         pytest.param(
-            f"reference,hypothesis,score\nr,{'h' * 50_001},1\n", "line 2: the hypothesis is longer", id="long"
+            f"reference,hypothesis,score\nr,{'h' * 1_000_001},1\n", "line 2: the hypothesis is longer", id="long"
         ),
     ],
 )

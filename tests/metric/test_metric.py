@@ -202,7 +202,7 @@ def test_any_ordered_collection_will_do(metric):
         (["a", "b"], [["a", None]], "segment 2 has no reference"),
         (["a", float("nan")], [["a", "b"]], "hypotheses, line 2: .* got nan"),
         (["a", ["b"]], [["a", "b"]], "hypotheses, line 2: .* got a list of 1"),
-        (["a", "b"], [["a", "b" * 50_001]], r"references\[0\], line 2: .*50,000"),
+        (["a", "b"], [["a", "b" * 1_000_001]], r"references\[0\], line 2: .*1,000,000"),
     ],
 )
 def test_wrong_shapes_are_named(hypotheses, references, message):

@@ -180,8 +180,8 @@ def test_words_alone_suffice_for_parsing_afresh():
         (sentence(0) + sentence(0, 1, rank=2), "must have the words"),
         (sentence(0, 1) + sentence(0, rank=2), "fewer words"),
         (2 * sentence(0, segment=1) + sentence(0, segment=1, rank=2), "fewer sentences at rank 2"),
-        (sentence(0, 1, form="a" * 25_001), "line 2: .*50,000"),
-        ("a" * (1 << 21), "line 1: longer"),
+        (sentence(0, 1, form="a" * 500_001), "line 2: .*1,000,000"),
+        ("a" * (1 << 25), "line 1: longer"),
     ],
     ids=lambda value: value[:20],
 )

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from labdep_fast.errors import InputError
+from labdep_fast.text.marks import join_subwords
 from labdep_fast.tuning import format_weights, read_nbest, read_weights, weight_vector
-from labdep_fast.tuning.subwords import join_subwords
 from labdep_fast.tuning.weights import decoder_weights, named_weights
 
 LIST = """\
@@ -84,7 +84,7 @@ def test_merging_drops_rows_with_the_same_text_and_features(write):
         ("1 |||", "0 |||", "line 3: the list ends with no row for id 1"),
         ("0 |||", "1 |||", "line 1: id 1 is here, but id 0 has no row"),
         ("a dog", "a ||| dog", "line 3: expected a feature's name.*'dog'"),
-        ("a dog", "a" * 50_001, "line 3: the hypothesis is longer"),
+        ("a dog", "a" * 1_000_001, "line 3: the hypothesis is longer"),
         ("-7 -8", "-7", "line 3: the feature 'TM0' has 1 values here and 2"),
         ("-7 -8", "-7 -8 X= 1", "line 3: the feature 'X' has 1 values here and 0"),
         ("-7 -8", "-7 nan", "line 3: TM0 must be finite"),
@@ -94,7 +94,6 @@ def test_merging_drops_rows_with_the_same_text_and_features(write):
         ("-1.5", "-1.5 LM0= 1", "line 1: the feature 'LM0' occurs twice"),
         ("-1.5", "", "line 1: the feature 'LM0' has no value"),
         ("||| -3", "||| high", "line 3: expected a number for the total"),
-        ("\n", " ||| 0-0\r", "line 1: lines end in a lone CR"),
         (LIST, "\n", "is empty"),
     ],
     ids=lambda value: value[:20],

@@ -49,8 +49,8 @@ def test_reward_with_another_column_several_references_and_extraction(metric):
 
 
 def test_a_runaway_completion_gets_nothing_and_training_goes_on(metric):
-    with pytest.warns(LabdepWarning, match="50,000"):
-        assert Reward(metric)(completions=["cat " * 20_000, REFERENCE], reference=[REFERENCE] * 2) == [0, 1]
+    with pytest.warns(LabdepWarning, match="1,000,000"):
+        assert Reward(metric)(completions=["cat " * 300_000, REFERENCE], reference=[REFERENCE] * 2) == [0, 1]
 
 
 def test_marian_script_prints_one_number(examples, tmp_path, metric):

@@ -22,7 +22,7 @@ from labdep_fast.syntax.segment cimport (
 
 from labdep_fast.errors import LabdepWarning
 from labdep_fast.text.lines import line_error, undecodable
-from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS, clean
+from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS, clean_word
 
 cdef extern from "text/conllu.hpp" namespace "labdep::conllu" nogil:
     cdef enum:
@@ -45,7 +45,7 @@ cdef extern from "core/segment.hpp" nogil:
         void push_back(string_view line) except +
         void clear()
 
-cdef size_t MAX_LINE_BYTES = 1 << 20
+cdef size_t MAX_LINE_BYTES = 1 << 24
 cdef size_t MAX_CHARS = MAX_SEGMENT_CHARS
 cdef long ABSENT = -1
 
@@ -216,7 +216,7 @@ cdef class SegmentReader:
             lower_ascii(lemma, self.folded)
             folded = string_view(self.folded.data(), self.folded.size())
         else:
-            form_text, lemma_text = clean(as_text(form)) or "_", clean(as_text(lemma)) or "_"
+            form_text, lemma_text = clean_word(as_text(form)) or "_", clean_word(as_text(lemma)) or "_"
             folded_text = fold_lemma(lemma_text)
             self.chars += len(form_text)
             form, lemma, folded = utf8(form_text), utf8(lemma_text), utf8(folded_text)

@@ -9,7 +9,7 @@ from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
 from labdep_fast.syntax.conllu import read_sentences
 from labdep_fast.syntax.conllu.sentences import Sentence
-from labdep_fast.text.cleaning import clean
+from labdep_fast.text.cleaning import clean_word
 
 _LONGEST_SENTENCE = 400
 
@@ -42,7 +42,7 @@ def read_trees(paths: Iterable[FilePath], subtypes: frozenset[str] | None = None
 
 
 def _word(form: str) -> str:
-    return clean(form).replace(" ", "") or "_"
+    return clean_word(form).replace(" ", "") or "_"
 
 
 def _tree(sentence: Sentence, subtypes: frozenset[str] | None) -> Tree:
