@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from labdep_fast.learning.agreement import Estimate
     from labdep_fast.learning.judgements import Judgements
 
-_SHARES = ("pairwise", "tie-calibrated", "consistency", "system-pairwise")
+_SHARES = ("pairwise", "tie-calibrated", "consistency", "system-pairwise", "soft-pairwise")
 
 _OPTIONS = [
     click.argument("files", nargs=-1, required=True, type=options.INPUT_FILE, metavar="FILE..."),

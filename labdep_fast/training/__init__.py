@@ -139,7 +139,7 @@ def _baselines(judgements: Judgements, metric: Metric) -> dict[str, Floats]:
         plain = metric  # its cache is warm
     return {
         "lfg-f": plain.row_scores(judgements.hypotheses, [[reference] for reference in judgements.references]),
-        "chrF": baseline_scores("chrF", judgements.hypotheses, judgements.references, progress=metric.progress),
+        "chrF": baseline_scores("chrF", judgements.hypotheses, judgements.references),
     }
 
 

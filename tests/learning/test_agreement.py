@@ -1,11 +1,18 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from labdep_fast.errors import InputError
-from labdep_fast.learning.agreement import agreement, estimate_agreement, mean_over_files
+from labdep_fast.learning.agreement import (
+    MEASURES,
+    RowScores,
+    agreement,
+    estimate_agreement,
+    mean_over_files,
+    pooled_system_pairs,
+)
 from labdep_fast.learning.judgements import Judgements
 
 
@@ -81,3 +88,61 @@ def test_differences_are_paired_and_a_repeated_file_adds_no_certainty():
 def test_too_many_pairs_are_refused_at_once():
     with pytest.raises(InputError, match="largest ranking or segment has 100,000 rows"):
         agreement(Judgements.from_arrays(np.arange(100_000), [0] * 100_000), np.arange(100_000))
+
+
+def test_soft_pairwise_accuracy_compares_permutation_tests():
+    judgements, scores = make_judgements(14, seed=3)
+    tables = np.full((2, 5, 14), np.nan)
+    tables[:, judgements.system, judgements.group] = judgements.human, scores[judgements.item]
+
+    def p_value(first, second):
+        leads = (first - second)[~np.isnan(first - second)]
+        return np.mean([np.dot(signs, leads) >= leads.sum() for signs in product((1, -1), repeat=len(leads))])
+
+    gaps = [np.ptp([p_value(table[a], table[b]) for table in tables]) for a, b in combinations(range(5), 2)]
+    assert agreement(judgements, scores, "soft-pairwise") == pytest.approx(1 - np.mean(gaps), abs=0.01)
+    assert np.isnan(agreement(*make_judgements(14, ranked=True), "soft-pairwise"))
+
+
+def test_wmts_measures_equal_mt_metrics_evals():
+    """The figures are those of its Correlation class, at commit 68a481a, on these scores."""
+    segment, system = np.divmod(np.arange(240), 6)
+    human = np.round(3 * np.sin(segment * system + segment) + system / 3)
+    scores = human + 4 * np.cos(7 * segment + system * system * segment)
+    judgements = Judgements("made", False, human, np.arange(240), segment, system, segment.tolist())
+    expected = {
+        "soft-pairwise": 0.8842,
+        "tie-calibrated": 0.655,
+        "pearson": 0.62502779,
+        "kendall": 0.46006442,
+        "system-pairwise": 1.0,
+        "system-pearson": 0.99336365,
+    }
+    assert {measure: agreement(judgements, scores, measure) for measure in expected} == pytest.approx(expected)
+
+
+def test_a_metric_with_gaps_is_compared_on_the_rows_that_it_scored():
+    judgements, scores = make_judgements(80)
+    scored = judgements.group % 3 > 0
+    metrics = {"whole": scores, "gaps": RowScores(np.where(scored, scores[judgements.item], np.nan))}
+    files = estimate_agreement([judgements] * 2, [metrics, metrics | {"gaps": scores}], resamples=100)
+    part = judgements.select(scored)
+    for measure in MEASURES:
+        whole, gaps = files[0][measure].values()
+        assert whole.value == pytest.approx(agreement(judgements, scores, measure))
+        assert gaps.value == pytest.approx(agreement(part, scores[np.unique(judgements.item[scored])], measure))
+        mean = mean_over_files(files)[measure]
+        for difference in (whole - gaps, gaps - whole, mean["gaps"] - mean["whole"]):
+            assert (difference.value, *difference.interval) == pytest.approx((0, 0, 0))
+    assert files[0]["pearson"]["whole"].value != files[0]["pearson"]["gaps"].value
+
+
+def test_pooling_counts_each_pair_of_systems_once():
+    def one_segment(systems):
+        rows = np.arange(systems)
+        return Judgements("made", False, rows.astype(float), rows, rows * 0, rows, ["a"] * systems)
+
+    scores = [{"m": [3, 2, 1], "only here": [1, 2, 3]}, {"m": [1, 2, 3, 5, 4]}, {"m": [1, 2]}]
+    files = estimate_agreement([one_segment(3), one_segment(5), one_segment(2)], scores, resamples=0)
+    [pooled] = pooled_system_pairs(files).values()
+    assert (pooled.value, pooled.pairs) == (pytest.approx(9 / 13), 13)
