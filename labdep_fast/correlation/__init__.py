@@ -1,19 +1,31 @@
-"""Measuring models against human judgements, beside BLEU and chrF."""
+"""Measuring models against human judgements, beside BLEU, chrF and other metrics' scores."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from labdep_fast._util.progress import progress_bar
+from labdep_fast.correlation.reading import read_files
 from labdep_fast.correlation.reliance import Reliance, measure_reliance
 from labdep_fast.errors import InputError
-from labdep_fast.learning.agreement import MEASURES, Estimates, estimate_agreement, mean_over_files
-from labdep_fast.learning.baselines import BASELINES, baseline_scores
+from labdep_fast.learning.agreement import (
+    MEASURES,
+    Estimate,
+    Estimates,
+    RowScores,
+    Scores,
+    estimate_agreement,
+    mean_over_files,
+    pooled_system_pairs,
+)
+from labdep_fast.learning.baselines import BASELINES, CORPUS_CHRF, Baselines, chrf_of_counts
 from labdep_fast.learning.judgements import Floats, Judgements, number_distinct
-from labdep_fast.learning.reading import JudgementFiles, read_all
+from labdep_fast.learning.reading import JudgementFiles
+from labdep_fast.learning.system_measures import CorpusCounts
 from labdep_fast.metric import Metric
 from labdep_fast.syntax.segment import ParsedSegment
 
@@ -27,6 +39,9 @@ class Correlation:
     estimates: list[Estimates]  # for each file: [measure][metric]
     mean: Estimates  # over the files
     signatures: dict[str, str]
+    pooled: dict[str, Estimate]  # by metric: the share of all files' pairs of systems ordered as people did
+    missing: list[dict[str, int]]  # for each file: the rows without a score, for each peer that lacks any
+    tokenizers: list[str]  # for each file: the one that BLEU takes
 
 
 def correlate(
@@ -34,35 +49,61 @@ def correlate(
     metrics: Sequence[Metric],
     *,
     baselines: Sequence[str] = BASELINES,
+    peers: Sequence[str] = (),
+    penalty_peers: Sequence[str] = (),
+    reference_system: str | None = None,
     measures: Sequence[str] = MEASURES,
     resamples: int = 1000,
     seed: int = 0,
 ) -> Correlation:
-    """Agreement of each metric and baseline. Subtracting one Estimate from another gives a paired interval."""
-    parts = read_all(files)
+    """Agreement of each metric, baseline and peer. Subtracting one Estimate from another gives a paired interval.
+
+    peers, penalty_peers: columns that hold other metrics' scores, where higher is better and where lower is.
+    reference_system: in MQM annotation files, the system that is the reference.
+    """
+    signs = dict.fromkeys(peers, 1) | dict.fromkeys(penalty_peers, -1)
+    parts = read_files(files, list(signs), reference_system)
     if not metrics:
         raise InputError("name at least one metric")
-    for part in parts:
-        metrics[0].check_language(part.references)
+    for peer in signs:
+        if not any(peer in part.columns and not np.isnan(part.columns[peer]).all() for part in parts):
+            raise InputError(f"no file has scores in a column named {peer!r}")
+    for part, metric in product(parts, metrics):
+        metric.check_language(part.references)
+
+    labels = metric_labels(metrics)
     keys = (key for part in parts for key in zip(part.hypotheses, part.references, strict=True))
     positions, items = number_distinct(keys)
-    hypotheses, references = [hypothesis for hypothesis, _ in items], [reference for _, reference in items]
-    labels = metric_labels(metrics)
-    scores = dict(zip(labels, _metric_scores(metrics, hypotheses, references), strict=True))
-    for name in baselines:
-        scores[name] = baseline_scores(name, hypotheses, references, metrics[0].lang, metrics[0].progress)
+    scores = _metric_scores(metrics, [hypothesis for hypothesis, _ in items], [reference for _, reference in items])
     own_positions = np.split(positions, np.cumsum([len(part.references) for part in parts])[:-1])
-    by_file = [{name: values[own] for name, values in scores.items()} for own in own_positions]
+    by_file, missing, tokenizers = [], [], []
+    for part, own in zip(parts, own_positions, strict=True):
+        surface = Baselines(part.hypotheses, part.references, metrics[0].lang)
+        columns: dict[str, Scores] = dict(zip(labels, scores[:, own], strict=True))
+        columns |= {name: surface.scores(name) for name in baselines}
+        if "chrF" in baselines:
+            columns[CORPUS_CHRF] = CorpusCounts(surface.chrf_counts[part.item], chrf_of_counts)
+        absent = np.full(len(part), np.nan)
+        others = {peer_label(peer, labels): sign * part.columns.get(peer, absent) for peer, sign in signs.items()}
+        by_file.append(columns | {label: RowScores(values) for label, values in others.items()})
+        missing.append({label: gaps for label, values in others.items() if (gaps := int(np.isnan(values).sum()))})
+        tokenizers.append(surface.tokenizer)
     estimates = estimate_agreement(parts, by_file, measures, resamples=resamples, seed=seed)
     signatures = {label: metric.signature for label, metric in zip(labels, metrics, strict=True)}
-    return Correlation(parts, estimates, mean_over_files(estimates), signatures)
+    mean, pooled = mean_over_files(estimates), pooled_system_pairs(estimates)
+    return Correlation(parts, estimates, mean, signatures, pooled, missing, tokenizers)
 
 
 def metric_labels(metrics: Sequence[Metric]) -> list[str]:
     """Each model's name, with its position where that name is taken."""
     names = [metric.model.name for metric in metrics]
-    taken = [*names, *BASELINES]
+    taken = [*names, *BASELINES, CORPUS_CHRF]
     return [name if taken.count(name) == 1 else f"{name}#{number}" for number, name in enumerate(names, 1)]
+
+
+def peer_label(column: str, labels: Sequence[str]) -> str:
+    """The column's name, marked where a model or a baseline has that name."""
+    return f"{column}#column" if column in (*labels, *BASELINES, CORPUS_CHRF) else column
 
 
 def _metric_scores(metrics: Sequence[Metric], hypotheses: list[str], references: list[str]) -> Floats:
@@ -87,7 +128,7 @@ def type_reliance(files: JudgementFiles, metric: Metric, seed: int = 0) -> tuple
     """The measure of agreement used, and how far the metric's model relies on each type. Large files are sampled."""
     if not metric.model.trained:
         raise InputError(f"{metric.model.name} counts every type alike")
-    judgements = Judgements.join(read_all(files))
+    judgements = Judgements.join(read_files(files))
     judgements = judgements.sample(_RELIANCE_ITEMS[metric.model.function.kernel.name == "linear"], seed)
     features = metric.features(judgements.hypotheses, [judgements.references]).matrix
     measure = "pairwise" if 10 * len(judgements.pairs) > len(judgements) or judgements.ranked else "pearson"

@@ -2,13 +2,10 @@ import json
 
 import numpy as np
 import pytest
-from sacrebleu import sentence_bleu, sentence_chrf
 
 from labdep_fast import Metric
-from labdep_fast.correlation import correlate
 from labdep_fast.correlation.reliance import measure_reliance
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.learning.baselines import baseline_scores
 from labdep_fast.learning.judgements import Judgements
 from labdep_fast.learning.reading import read_judgements
 from labdep_fast.model.model import load_model
@@ -121,45 +118,6 @@ def test_unscaled_features_still_train_with_a_warning():
     rows = np.random.default_rng(0).random((50, 2)) * [1, 1e6]
     with pytest.warns(LabdepWarning, match="feature 2 spans"):
         assert train_matrix(rows, rows[:, 1], np.arange(50) // 5).held_out["model"].value == 1
-
-
-def test_baselines_are_sacrebleus(judged):
-    judgements = read_judgements(judged)
-    texts = judgements.hypotheses, judgements.references
-    oracles = {
-        "chrF": sentence_chrf,
-        "BLEU": lambda *pair: sentence_bleu(*pair, smooth_method="none", use_effective_order=False),
-        "BLEU+1": lambda *pair: sentence_bleu(*pair, smooth_method="add-k"),
-    }
-    for name, oracle in oracles.items():
-        expected = [oracle(hypothesis, [reference]).score for hypothesis, reference in zip(*texts, strict=True)]
-        assert baseline_scores(name, *texts).tolist() == expected
-
-
-def test_correlate_reports_each_file_and_their_mean(labdep, judged, tmp_path):
-    lines = judged.read_text().splitlines(keepends=True)
-    (tmp_path / "half.tsv").write_text("".join(lines[:20]) + "13\tbroken\tA.\tB.\t\t\n")
-    train(judged, C=1, folds=0).model.save(tmp_path / "mine.model")
-    arguments = "correlate", judged, tmp_path / "half.tsv", "-m", "lfg-f", tmp_path / "mine.model", "--types"
-    result = labdep(*arguments, "--baseline", "lfg-f", "-f", "json")
-    report = json.loads(result.stdout)
-    assert "1 of 19 rows have no score" in result.stderr
-    assert [(file["rows"], file["unjudged"]) for file in report["files"]] == [(36, 0), (18, 1)]
-    pearsons = [file["agreement"]["pearson"]["mine"]["value"] for file in report["files"]]
-    judgements = read_judgements(judged)
-    scores = Metric(tmp_path / "mine.model").segment_scores(judgements.hypotheses, [judgements.references])
-    assert pearsons == pytest.approx([np.corrcoef(scores[:n], judgements.human[:n])[0, 1] for n in (36, 18)])
-    mean = report["mean"]["pearson"]
-    assert list(mean) == ["lfg-f", "mine", "BLEU", "BLEU+1", "chrF"]
-    assert mean["mine"]["difference"]["value"] == pytest.approx(np.mean(pearsons) - mean["lfg-f"]["value"])
-    assert "nsubj" in [row["type"] for row in report["types"]["mine"]["rows"]]
-    assert "Mean over 2 files" in labdep(*arguments).stdout
-
-
-def test_models_of_one_name_stay_apart(judged):
-    result = correlate(judged, [Metric("lfg-f"), Metric("lfg-f", partial="none")], baselines=[], resamples=0)
-    first, second = result.mean["pearson"].values()
-    assert first.value != second.value and first.interval is None
 
 
 def test_reliance_names_the_type_that_people_followed():

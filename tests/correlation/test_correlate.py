@@ -1,0 +1,87 @@
+import json
+
+import numpy as np
+import pytest
+from sacrebleu import corpus_chrf
+
+from labdep_fast import InputError, Metric
+from labdep_fast.correlation import correlate
+from labdep_fast.learning.reading import read_judgements
+from labdep_fast.training import train
+
+
+@pytest.fixture(scope="module")
+def judged(examples):
+    return examples / "judgements.tsv"
+
+
+@pytest.fixture
+def with_peers(judged, tmp_path):
+    """`Echo` repeats the judgements but for every fourth row, and `Errors` negates them."""
+    header, *rows = judged.read_text().splitlines()[1:]
+    scores = [row.split("\t")[4] for row in rows]
+    echoes = [score if number % 4 else ["", "NaN", "None"][number % 3] for number, score in enumerate(scores)]
+    lines = [f"{row}\t{echo}\t-{score}\t{score}" for row, echo, score in zip(rows, echoes, scores, strict=True)]
+    (tmp_path / "peers.tsv").write_text("\n".join([f"{header}\tEcho\tErrors\tchrF", *lines]))
+    return tmp_path / "peers.tsv"
+
+
+def test_correlate_reports_each_file_and_their_mean(labdep, judged, tmp_path):
+    lines = judged.read_text().splitlines(keepends=True)
+    (tmp_path / "half.tsv").write_text("".join(lines[:20]) + "13\tbroken\tA.\tB.\t\t\n")
+    train(judged, C=1, folds=0).model.save(tmp_path / "mine.model")
+    arguments = "correlate", judged, tmp_path / "half.tsv", "-m", "lfg-f", tmp_path / "mine.model", "--types"
+    result = labdep(*arguments, "--baseline", "lfg-f", "-f", "json")
+    report = json.loads(result.stdout)
+    assert "1 of 19 rows have no score" in result.stderr
+    assert [(file["rows"], file["unjudged"]) for file in report["files"]] == [(36, 0), (18, 1)]
+    pearsons = [file["agreement"]["pearson"]["mine"]["value"] for file in report["files"]]
+    judgements = read_judgements(judged)
+    scores = Metric(tmp_path / "mine.model").segment_scores(judgements.hypotheses, [judgements.references])
+    assert pearsons == pytest.approx([np.corrcoef(scores[:n], judgements.human[:n])[0, 1] for n in (36, 18)])
+    mean = report["mean"]["pearson"]
+    assert list(mean) == ["lfg-f", "mine", "BLEU", "BLEU+1", "chrF"]
+    assert mean["mine"]["difference"]["value"] == pytest.approx(np.mean(pearsons) - mean["lfg-f"]["value"])
+    assert "nsubj" in [row["type"] for row in report["types"]["mine"]["rows"]]
+    assert "Mean over 2 files" in labdep(*arguments).stdout
+
+
+def test_models_of_one_name_stay_apart(judged):
+    result = correlate(judged, [Metric("lfg-f"), Metric("lfg-f", partial="none")], baselines=[], resamples=0)
+    first, second = result.mean["pearson"].values()
+    assert first.value != second.value and first.interval is None
+
+
+def test_peers_skip_their_missing_values(labdep, with_peers, judged):
+    arguments = "correlate", with_peers, judged, "-m", "lfg-f", "--peers", "Echo", "chrF", "--penalty-peers", "Errors"
+    report = json.loads(labdep(*arguments, "--resamples", 50, "-f", "json").stdout)
+    assert [file["missing"] for file in report["files"]] == [{"Echo": 9}, {"Echo": 36, "chrF#column": 36, "Errors": 36}]
+    pearson = report["files"][0]["agreement"]["pearson"]
+    assert [pearson[peer]["value"] for peer in ("Echo", "Errors", "chrF#column")] == pytest.approx([1, 1, 1])
+    scored = read_judgements(judged).select(np.arange(36) % 4 > 0)
+    chrf = correlate(scored, [Metric("lfg-f")], resamples=0).mean["pearson"]["chrF"].value
+    assert chrf != pytest.approx(pearson["chrF"]["value"])
+    assert pearson["Echo"]["difference"]["value"] == pytest.approx(1 - chrf)
+    assert "Echo" not in report["mean"]["pearson"]
+    assert "9 rows without Echo" in labdep(*arguments, "--resamples", 0, "--baseline", "echo").stdout
+
+
+def test_a_peer_that_no_file_has_is_refused(with_peers):
+    with pytest.raises(InputError, match="no file has scores in a column named 'COMET'"):
+        correlate(with_peers, [Metric("lfg-f")], peers=["Echo", "COMET"])
+
+
+def test_systems_are_compared_by_corpus_chrf_and_pooled(labdep, judged):
+    report = json.loads(labdep("correlate", judged, judged, "-m", "lfg-f", "--resamples", 50, "-f", "json").stdout)
+    judgements = read_judgements(judged)
+    people, chrf = [], []
+    for system in range(3):
+        own = judgements.select(judgements.system == system)
+        people.append(own.human.mean())
+        chrf.append(corpus_chrf(own.hypotheses, [own.references]).score)
+    assert report["mean"]["system-pearson"]["corpus-chrF"]["value"] == pytest.approx(np.corrcoef(people, chrf)[0, 1])
+    assert "corpus-chrF" not in report["mean"]["soft-pairwise"]
+    pooled = report["pooled"]
+    assert (pooled["pairs"], pooled["baseline"]) == (6, "corpus-chrF")
+    assert pooled["system-pairwise"]["lfg-f"]["difference"]["value"] == 0
+    assert "Pooled over 6 pairs of systems" in labdep("correlate", judged, judged, "-m", "lfg-f").stdout
