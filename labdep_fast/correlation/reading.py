@@ -14,7 +14,7 @@ from labdep_fast.learning.reading import JudgementFiles, is_judgement_header, ju
 from labdep_fast.text.tables import read_table
 
 _EXPECTED = (
-    "reference, hypothesis, and score or rank; "
+    "columns for reference, hypothesis, and score or rank; "
     "or for MQM's system, doc, doc_id, rater, source, target, category and severity"
 )
 
