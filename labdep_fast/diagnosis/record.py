@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import json
 import os
@@ -11,6 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from labdep_fast._util.files import FilePath, atomic_write
+from labdep_fast._util.locking import locked
 from labdep_fast.diagnosis.diagnosing import Diagnosis
 from labdep_fast.diagnosis.distance import Estimate
 from labdep_fast.errors import InputError
@@ -54,15 +54,10 @@ def append_run(path: FilePath, diagnosis: Diagnosis, label: str = "") -> list[Ru
         "top_features": [feature.name for feature in comparison.features[:3]],
         "setup": _digest_setup(diagnosis),
     }
-    # The file is replaced whole, so the lock is on its folder.
-    folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+    with locked(path):
         entries = [*_read_entries(path), (json.dumps(entry), _as_run(entry))]
         with atomic_write(path) as file:
             file.writelines(line + "\n" for line, _ in entries)
-    finally:
-        os.close(folder)
     return [run for _, run in entries]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +15,13 @@ from numpy.typing import NDArray
 
 from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
-from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
 from labdep_fast.text.lines import line_error, read_lines
 from labdep_fast.tuning.candidates import LARGEST_VALUE, Features
 
-MAX_LINE_CHARS = 2_000_000
+# Far above a segment's limit, since a runaway hypothesis must not end a run, and soft alignments are long.
+MAX_LINE_CHARS = 16_000_000
+
+_ALIGNMENT = re.compile(r"[-+\d.,e\s]*")  # Marian's `0-0 1-2`, or its soft `0.9,0.1 0.2,0.8`
 
 Layout = list[tuple[str, int]]  # each dense feature's name and number of values
 
@@ -56,6 +59,15 @@ class NbestList:
         from scipy import sparse
 
         return sparse.hstack([sparse.csr_array(self.dense), self.sparse], format="csr")
+
+    @property
+    def varying(self) -> NDArray[np.bool_]:
+        """For each column, whether it ever differs within a sentence. Of the others the lists say nothing."""
+        firsts = self.first_choices[self.ids]
+        dense = (self.dense != self.dense[firsts]).any(axis=0)
+        if self.sparse is None:
+            return dense
+        return np.concatenate([dense, (self.sparse != self.sparse[firsts]).sum(axis=0) > 0])
 
 
 def read_nbest(
@@ -109,7 +121,9 @@ class _Merger:
         self._check_complete(path, first_lines, last_line)
 
     def _add(self, line: str) -> int:
-        fields = line.split("|||", 4)
+        fields = line.split("|||", 6)
+        while len(fields) > 4 and _is_marians_extra(fields[2], fields[3]):
+            del fields[2]
         if len(fields) < 4:
             raise InputError(
                 f"expected 'id ||| text ||| features ||| total', but found {len(fields)} of those 4 fields"
@@ -117,8 +131,6 @@ class _Merger:
         if "\r" in line and "\r" in "".join(fields[3:]).strip():
             raise InputError("lines end in a lone CR; save the file with LF or CRLF")
         sentence, text = self._parse_id(fields[0].strip()), fields[1].strip()
-        if len(text) > MAX_SEGMENT_CHARS:
-            raise InputError(f"the hypothesis is longer than the limit of {MAX_SEGMENT_CHARS:,} characters")
         layout, values, sparse = _parse_features(fields[2])
         if layout != self._layout:
             values = self._conform(layout, values)
@@ -205,6 +217,11 @@ class _Merger:
 
         parts = (np.asarray(self._sparse_values), np.asarray(self._sparse_indices), np.asarray(self._sparse_starts))
         return sparse.csr_array(parts, shape=(len(self._texts), len(self._sparse_columns)))
+
+
+def _is_marians_extra(field: str, following: str) -> bool:
+    """Marian's --alignment and --word-scores each put a field between the text and the features."""
+    return "=" in following and (field.lstrip().startswith("WordScores=") or bool(_ALIGNMENT.fullmatch(field)))
 
 
 def _parse_features(field: str) -> tuple[Layout, list[float], dict[str, float]]:

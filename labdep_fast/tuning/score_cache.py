@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import struct
 import zlib
 from collections.abc import Callable
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labdep_fast._util.files import FilePath, atomic_write
+from labdep_fast._util.locking import locked
 from labdep_fast.errors import InputError
 
 KEY_BYTES = 16
@@ -25,8 +25,11 @@ _ENTRY = np.dtype([("key", f"S{KEY_BYTES}"), ("score", "<f8")])  # sorted by key
 def cached_scores(
     path: FilePath, keys: list[bytes], compute: Callable[[list[int]], NDArray[np.float64]]
 ) -> NDArray[np.float64]:
-    """The score of each key. Those that the file lacks come from `compute(their indices)`, and are added to it."""
-    stored = _load(path) if os.path.exists(path) else np.empty(0, _ENTRY)
+    """The score of each key. Those that the file lacks come from `compute(their indices)`, and are added to it.
+
+    Any number of processes may share the file.
+    """
+    stored = _load(path)
     wanted = np.zeros(len(keys), _ENTRY)
     wanted["key"] = keys
     places = np.searchsorted(stored["key"], wanted["key"])
@@ -34,18 +37,28 @@ def cached_scores(
     known[known] = stored["key"][places[known]] == wanted["key"][known]
     wanted["score"][known] = stored["score"][places[known]]
     if not known.all():
-        # Opened first, so that an unwritable place is reported before the long part.
-        with atomic_write(path, "wb") as file:
-            wanted["score"][~known] = compute(np.flatnonzero(~known).tolist())
-            entries = np.concatenate([stored, wanted[~known]])
-            content = entries[np.unique(entries["key"], return_index=True)[1]].tobytes()
-            file.write(_HEADER.pack(_MAGIC, _VERSION, zlib.crc32(content)))
-            file.write(content)
+        with locked(path):
+            pass  # an unwritable place is reported before the long part
+        wanted["score"][~known] = compute(np.flatnonzero(~known).tolist())
+        _add(path, wanted[~known])
     return wanted["score"].copy()
 
 
+def _add(path: FilePath, new: NDArray[np.void]) -> None:
+    with locked(path), atomic_write(path, "wb") as file:
+        entries = np.concatenate([_load(path), new])  # read again, for what others have added meanwhile
+        content = entries[np.unique(entries["key"], return_index=True)[1]].tobytes()
+        file.write(_HEADER.pack(_MAGIC, _VERSION, zlib.crc32(content)))
+        file.write(content)
+
+
 def _load(path: FilePath) -> NDArray[np.void]:
-    content = Path(path).read_bytes()
+    try:
+        content = Path(path).read_bytes()
+    except FileNotFoundError:
+        content = b""
+    if not content:
+        return np.empty(0, _ENTRY)
     if len(content) < _HEADER.size or not content.startswith(_MAGIC):
         raise InputError(f"{path} exists and is not a score cache; give --cache another name")
     _, version, checksum = _HEADER.unpack_from(content)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress, filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,10 @@ from labdep_fast.errors import InputError
 from labdep_fast.text.lines import line_error, read_lines
 from labdep_fast.tuning.nbest import MAX_LINE_CHARS, NbestList, parse_number
 
-Weights = dict[str, list[float]]
+Weights = dict[str, list[float]]  # NaN holds the place of a value that the decoder keeps from tuning
+
+_UNTUNEABLE = "UNTUNEABLECOMPONENT"
+_PLACEHOLDERS = {_UNTUNEABLE, "UNTUNEABLE", "x"}
 
 
 def read_weights(path: FilePath, encoding: str = "utf-8") -> Weights:
@@ -24,7 +29,7 @@ def read_weights(path: FilePath, encoding: str = "utf-8") -> Weights:
         name, *values = line.split() or ["#"]
         if name.startswith("[") and name.endswith("]") and not values:
             in_weights = name.lower() == "[weight]"
-        elif in_weights and not name.startswith("#") and values != ["UNTUNEABLE"]:
+        elif in_weights and not name.startswith("#"):
             if name[-1] in "=:":
                 name = name[:-1]
             elif "=" in name and not values:
@@ -32,9 +37,12 @@ def read_weights(path: FilePath, encoding: str = "utf-8") -> Weights:
                 values = [value]
             try:
                 # mert-moses.pl gives a feature with several values a line for each.
-                weights.setdefault(name, []).extend(parse_number(value, name) for value in values or [""])
+                weights.setdefault(name, []).extend(
+                    math.nan if value in _PLACEHOLDERS else parse_number(value, name) for value in values or [""]
+                )
             except InputError as error:
                 raise line_error(path, number, str(error)) from None
+    weights = {name: values for name, values in weights.items() if not all(map(math.isnan, values))}
     if not weights:
         raise InputError(f"{display_name(path)}: found no weights; expected lines such as 'LM0= 0.5'")
     return weights
@@ -42,15 +50,20 @@ def read_weights(path: FilePath, encoding: str = "utf-8") -> Weights:
 
 def format_weights(weights: Mapping[str, Sequence[float]]) -> str:
     """Every digit is kept, so that the weights choose the same hypotheses when they are read back."""
-    return "".join(f"{name}= {' '.join(repr(float(value)) for value in values)}\n" for name, values in weights.items())
+    return "".join(f"{name}= {' '.join(map(_format_value, values))}\n" for name, values in weights.items())
+
+
+def _format_value(value: float) -> str:
+    return _UNTUNEABLE if math.isnan(value) else repr(float(value))
 
 
 def weight_vector(weights: Mapping[str, Sequence[float]], nbest: NbestList) -> NDArray[np.float64]:
-    """A weight for each column of `nbest.features`. A sparse feature without one gets 0; a dense one is an error."""
+    """A weight for each column of `nbest.features`. Only a dense feature that ever decides a choice must have one."""
     vector: list[float] = []
-    dense = set(nbest.dense_names)
+    needed = set(compress(nbest.dense_names, nbest.varying))
     for name, count in Counter(nbest.names).items():
-        values = weights.get(name, [] if name in dense else [0.0])
+        # Moses leaves untuneable values out of its lists.
+        values = list(filterfalse(math.isnan, weights.get(name, [] if name in needed else [0.0] * count)))
         if len(values) != count:
             raise InputError(f"the feature {name!r} has {count} values in the n-best list and {len(values)} weights")
         vector.extend(values)
@@ -63,6 +76,17 @@ def named_weights(vector: NDArray[np.float64], nbest: NbestList) -> Weights:
     weights: Weights = {}
     for name, value in zip(nbest.names, vector.tolist(), strict=True):
         weights.setdefault(name, []).append(value)
+    return weights
+
+
+def updated_weights(given: Mapping[str, Sequence[float]], vector: NDArray[np.float64], nbest: NbestList) -> Weights:
+    """`given` with the tuned values in place. A feature that neither it nor the lists tell of gets no weight."""
+    weights = {name: list(values) for name, values in given.items()}
+    known = set(compress(nbest.names, nbest.varying))
+    for name, values in named_weights(vector, nbest).items():
+        if name in known:
+            tuned = iter(values)
+            weights[name] = [old if math.isnan(old) else next(tuned) for old in given.get(name, values)]
     return weights
 
 

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from sacrebleu import BLEU, CHRF
 from labdep_fast import Metric
 from labdep_fast.errors import InputError
 from labdep_fast.tuning import TuningSet, read_nbest, read_references, read_weights, tune
+from labdep_fast.tuning.score_cache import cached_scores
 
 
 class CountingMetric(Metric):
@@ -65,6 +67,76 @@ def test_sparse_features_are_tuned_and_unseen_weights_are_kept(metric, tmp_path,
     assert (tuned.translations, tuned.after.score) == (["it rains"], 100)
     assert tuned.weights["w_rains"] > tuned.weights["w_snows"]
     assert tuned.weights.items() >= initial.items()
+
+
+SILENT_LIST = """\
+0 ||| it snows ||| LM0= -1 Unknown0= 0 TM0= -1 -3 ||| -1
+0 ||| it rains ||| LM0= -2 Unknown0= 0 TM0= -2 -1 ||| -2
+1 ||| a cat ||| LM0= -1 Unknown0= -100 TM0= -2 -3 ||| -101
+1 ||| a dog ||| LM0= -3 Unknown0= -100 TM0= -1 -2 ||| -103
+"""
+
+
+@pytest.fixture
+def silent_inputs(tmp_path):
+    (tmp_path / "list").write_text(SILENT_LIST)
+    (tmp_path / "references").write_text("it rains\na dog\n")
+    return [tmp_path / "list", "-r", tmp_path / "references", "-o", tmp_path / "weights"]
+
+
+@pytest.mark.parametrize("method", ["mert", "mira"])
+def test_a_feature_that_the_lists_say_nothing_about_gets_no_weight(labdep, silent_inputs, tmp_path, method):
+    assert "no weight is given for Unknown0" in labdep("tune", *silent_inputs, "--method", method).stderr
+    assert list(read_weights(tmp_path / "weights")) == ["LM0", "TM0"]
+    assert labdep("tune", tmp_path / "list", "--rerank", tmp_path / "weights").stdout == "it rains\na dog\n"
+
+    (tmp_path / "old").write_text("LM0= 1\nUnknown0= 0.7\nTM0= 0.1 0.1\n")
+    assert labdep("tune", *silent_inputs, "--method", method, "--init", tmp_path / "old").stderr == ""
+    assert read_weights(tmp_path / "weights")["Unknown0"] == [0.7]
+
+
+def test_one_silent_value_of_a_feature_is_named(labdep, silent_inputs, tmp_path):
+    (tmp_path / "list").write_text(SILENT_LIST.replace("Unknown0=", ""))
+    assert "a value of LM0 never differs" in labdep("tune", *silent_inputs).stderr
+
+
+def test_untuneable_values_keep_their_places(labdep, silent_inputs, tmp_path):
+    ini = "[weight]\nUnknown0 UNTUNEABLECOMPONENT\nLM0= 1\nTM0= 0.1 UNTUNEABLECOMPONENT 0.1\n"
+    (tmp_path / "moses.ini").write_text(ini)
+    assert json.loads(labdep("tune", *silent_inputs, "--init", tmp_path / "moses.ini").stdout)["after"]["score"] == 100
+    language_model, translation_model = map(str.split, (tmp_path / "weights").read_text().splitlines())
+    assert (language_model[0], len(translation_model), translation_model[2]) == ("LM0=", 4, "UNTUNEABLECOMPONENT")
+    assert labdep("tune", tmp_path / "list", "--rerank", tmp_path / "weights").stdout == "it rains\na dog\n"
+
+
+def test_processes_that_share_a_cache_keep_each_others_scores(tmp_path):
+    names, context = [b"a", b"b", b"c"], multiprocessing.get_context("fork")
+    everyone_has_read = context.Barrier(len(names))
+
+    def compute(rows):
+        everyone_has_read.wait(30)
+        return np.array(rows, float)
+
+    def work(name):
+        for number in range(10):
+            cached_scores(tmp_path / "cache", [b"%s%d-%d" % (name, number, row) for row in range(3)], compute)
+
+    processes = [context.Process(target=work, args=(name,)) for name in names]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    keys = [b"%s%d-%d" % (name, number, row) for name in names for number in range(10) for row in range(3)]
+    assert cached_scores(tmp_path / "cache", keys, pytest.fail).tolist() == [0, 1, 2] * 30
+    assert [path.name for path in tmp_path.iterdir()] == ["cache"]
+
+
+def test_an_unwritable_cache_shows_before_scoring_and_a_fault_leaves_none(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        cached_scores(tmp_path / "missing/cache", [b"a"], pytest.fail)
+    with pytest.raises(ZeroDivisionError):
+        cached_scores(tmp_path / "cache", [b"a"], lambda rows: 1 / 0)
+    assert not list(tmp_path.iterdir())
 
 
 def test_escapes_and_subword_marks_change_no_score(metric):
