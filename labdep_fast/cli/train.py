@@ -23,7 +23,7 @@ _POSITIVE = click.FloatRange(min=0, min_open=True)
 @click.option("--task", type=click.Choice(["rank", "regress"]), default="rank")
 @click.option("--features", default="PR-HV", help="A feature set, or several joined by commas.")
 @click.option("--kernel", type=click.Choice(["linear", "poly", "rbf"]), default="linear")
-@click.option("--gamma", type=_POSITIVE, default=1.0, help="Of the poly and rbf kernels.")
+@click.option("--gamma", type=_POSITIVE, help="Of the kernel.  [default: 1 for poly, from the data for rbf]")
 @click.option("--degree", type=int, default=3, help="Of the poly kernel.")
 @click.option("-C", "cost", type=_POSITIVE, help="Cost of errors.  [default: chosen by cross-validation]")
 @click.option("--epsilon", type=click.FloatRange(min=0), help="Errors that regression ignores.  [default: 0.1 s.d.]")
@@ -43,7 +43,8 @@ def command(files: tuple[str, ...], output: str, layout: str, **given: Any) -> N
     if os.path.exists(output) and any(path != "-" and os.path.samefile(path, output) for path in files):
         raise InputError(f"{output} is an input: write the model to another file")
     settings = {name: given[name] for name in ("task", "epsilon", "folds", "seed", "nonnegative", "solver", "device")}
-    settings |= {"kernel": Kernel(given["kernel"], given["gamma"], given["degree"])}
+    kernel = Kernel(given["kernel"], given["gamma"] or 1.0, given["degree"])
+    settings |= {"kernel": "rbf" if kernel.name == "rbf" and given["gamma"] is None else kernel}
     settings |= {"C": given["cost"], "memory_mb": given["memory_mb"]}
     training = (_from_matrix if given["matrix"] else _from_judgements)(files, given, settings)
     training.model.save(output)
@@ -85,6 +86,7 @@ def _as_json(training: Training, output: str) -> dict[str, Any]:
         "model": output,
         **training.model.training,
         "columns": len(training.model.columns),
+        **({} if (kernel := training.model.function.kernel).name == "linear" else {"gamma": kernel.gamma}),
         "measure": training.measure,
         "tried": [{"C": C, "value": None if math.isnan(value) else value} for C, value in training.tried.items()],
         "held_out_rows": training.held_out_rows,
@@ -95,6 +97,8 @@ def _as_json(training: Training, output: str) -> dict[str, Any]:
 def _as_text(training: Training, output: str) -> str:
     rows, columns = training.model.training["rows"], len(training.model.columns)
     lines = [f"Wrote {output}: {columns} features, {rows:,} rows, C = {training.C:g}"]
+    if (kernel := training.model.function.kernel).name != "linear":
+        lines[0] += f", gamma = {kernel.gamma:.3g}"
     if len(training.tried) > 1:
         tried = (f"{C:g}: {shared.figure(value, training.measure)}" for C, value in training.tried.items())
         lines.append(f"Cross-validation by C: {', '.join(tried)}")

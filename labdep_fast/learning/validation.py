@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,12 @@ class Learner:
 
     def epsilon_for(self, judgements: Judgements) -> float:
         return 0.1 * float(judgements.human.std()) if self.epsilon is None else self.epsilon
+
+    def with_gamma_for(self, features: Floats) -> Learner:
+        """Gamma is one over the items' mean squared distance, so that the kernel is neither flat nor a spike."""
+        distance = 2 * float(features.var(axis=0).sum())
+        kernel = replace(self.svm.kernel, gamma=1 / distance if distance > 1e-12 else 1.0)
+        return replace(self, svm=replace(self.svm, kernel=kernel))
 
     def fit(self, features: Floats, judgements: Judgements, C: float) -> Function:
         """`features` has a row for each item."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,12 @@ from labdep_fast.learning.svm.fitting import Svm, checked_matrix
 from labdep_fast.learning.validation import Learner, Validation
 from labdep_fast.matching.columns import column_names
 from labdep_fast.metric import Metric
-from labdep_fast.model.functions import Kernel
+from labdep_fast.model.functions import Kernel, LinearFunction
 from labdep_fast.model.link import Link
 from labdep_fast.model.model import Model
 
 _LINK_SAMPLE = 5_000
+_WIDEST_SPAN = 100
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ def train(
     """Learn from judgement files, or from what `read_judgements` made of them.
 
     `metric` gives the language, parser, K and matching rules: `Metric("lfg-f")` by default.
+    The kernel "rbf" takes its gamma from the data; a `Kernel` gives its own.
     `solver` takes the further settings of `Svm`: nonnegative, solver, device and memory_mb.
     """
     learner = _learner(task, kernel, C, epsilon, folds, solver)
@@ -69,6 +71,7 @@ def train(
     matrix, names = matrix[:, used], [names[index] for index in used]
     with _at_most(metric.jobs):
         matrix = checked_matrix(matrix)
+        learner = learner.with_gamma_for(matrix) if kernel == "rbf" else learner
         validation = learner.validate(matrix, judgements, C, folds, seed, metric.progress) if folds else None
         settings = {"partial": metric.partial, "synonyms": metric.synonyms, "parser_identity": metric.parser.identity}
         notes = {"features": features, "lang": metric.lang, "nbest": metric.nbest}
@@ -108,14 +111,30 @@ def train_matrix(
     if task == "rank" and groups is None:
         raise InputError("ranking needs to know which rows compare: give groups (a group column, or qid in a file)")
     learner.check(judgements)
-    spans = np.ptp(rows, axis=0)
-    if spans.max() > 100:
-        message = f"feature {columns[spans.argmax()]} spans {spans.max():,.0f}, and an SVM learns best from features"
-        warnings.warn(f"{message} that are scaled to about 0 to 1", LabdepWarning, stacklevel=2)
+    units = _units(rows, columns, learner.svm.kernel)
+    rows = rows / units
     with _at_most(jobs or available_cores()):
+        learner = learner.with_gamma_for(rows) if kernel == "rbf" else learner
         validation = learner.validate(rows, judgements, C, folds, seed, progress) if folds else None
         settings = {"partial": partial, "synonyms": synonyms}
-        return _finish(learner, rows, columns, judgements, validation, C, {}, settings, {})
+        training = _finish(learner, rows, columns, judgements, validation, C, {}, settings, {})
+    model = training.model
+    if isinstance(model.function, LinearFunction):
+        function = LinearFunction(model.function.weights / units, model.function.bias)
+        model = replace(model, function=function)
+    return replace(training, model=model)
+
+
+def _units(rows: Floats, columns: list[str], kernel: Kernel) -> Floats:
+    """What to divide each feature by, where one is so wide that an SVM would learn from it alone."""
+    spans = np.ptp(rows, axis=0)
+    if spans.max() <= _WIDEST_SPAN:
+        return np.ones(len(spans))
+    if kernel.name != "linear":
+        message = f"feature {columns[spans.argmax()]} spans {spans.max():,.0f}, and a kernel learns best from features"
+        warnings.warn(f"{message} that are scaled to about 0 to 1", LabdepWarning, stacklevel=3)
+        return np.ones(len(spans))
+    return 2.0 ** np.ceil(np.log2(np.maximum(spans, 1)))  # powers of two, which the weights take back exactly
 
 
 def _at_most(threads: int) -> threadpool_limits:

@@ -8,6 +8,7 @@ from labdep_fast.correlation.reliance import measure_reliance
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.learning.judgements import Judgements
 from labdep_fast.learning.reading import read_judgements
+from labdep_fast.model.functions import Kernel
 from labdep_fast.model.model import load_model
 from labdep_fast.training import train, train_matrix
 
@@ -114,10 +115,30 @@ def test_mismatched_arrays_are_refused():
         train_matrix(np.eye(3), [1, 2], [0, 0])
 
 
-def test_unscaled_features_still_train_with_a_warning():
-    rows = np.random.default_rng(0).random((50, 2)) * [1, 1e6]
+def test_a_wide_feature_does_not_drown_the_others():
+    rows = np.random.default_rng(0).random((100, 2)) * [1, 1e6]
+    training = train_matrix(rows, rows[:, 0], np.arange(100) // 5)
+    assert training.held_out["model"].value > 0.97
+    assert np.corrcoef(training.model.scores(rows), rows[:, 0])[0, 1] > 0.99
     with pytest.warns(LabdepWarning, match="feature 2 spans"):
-        assert train_matrix(rows, rows[:, 1], np.arange(50) // 5).held_out["model"].value == 1
+        train_matrix(rows, rows[:, 0], np.arange(100) // 5, kernel="rbf", C=1)
+
+
+def test_rbf_takes_its_gamma_from_the_data():
+    rows = np.random.default_rng(0).random((150, 12)) * 10
+    chosen, papers = (
+        train_matrix(rows, rows.sum(axis=1), task="regress", kernel=kernel, C=100) for kernel in ("rbf", Kernel("rbf"))
+    )
+    assert papers.model.function.kernel.gamma == 1
+    assert chosen.model.function.kernel.gamma == pytest.approx(1 / np.square(rows[:, None] - rows).sum(axis=2).mean())
+    assert chosen.held_out["model"].value > 0.9 > papers.held_out["model"].value
+
+
+def test_the_command_reports_its_gamma_and_keeps_a_given_one(labdep, examples, tmp_path):
+    arguments = ["train", examples / "judgements.tsv", "-o", tmp_path / "model", "--kernel", "rbf", "-C", 1]
+    arguments += ["--features", "PR-HV"]
+    assert json.loads(labdep(*arguments, "-f", "json").stdout)["gamma"] < 0.2
+    assert "gamma = 1\n" in labdep(*arguments, "--gamma", 1).stdout
 
 
 def test_reliance_names_the_type_that_people_followed():
