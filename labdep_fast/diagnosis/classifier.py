@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import math
 import warnings
@@ -21,7 +22,8 @@ from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.text.lines import read_lines
 
 FORMAT = "labdep-classifier"
-VERSION = 1  # covers the layout and the definitions of the built-in features
+VERSION = 2  # covers the layout and the definitions of the built-in features
+_WITHOUT_CHECKSUM = 1  # an earlier version, otherwise the same
 
 _MAX_FILE_CHARS = 4_000_000  # sixty times what training writes
 
@@ -75,9 +77,10 @@ class Classifier:
 
     def save(self, path: FilePath) -> None:
         trees = [{"splits": tree.splits, "values": tree.values.tolist()} for tree in self.trees.trees]
-        header = {"format": FORMAT, "version": VERSION, "lang": self.lang, "parser": self.parser_identity}
+        body: dict[str, Any] = {"format": FORMAT, "version": VERSION, "lang": self.lang, "parser": self.parser_identity}
+        body["trees"] = trees
         with atomic_write(path) as file:
-            file.write(json.dumps({**header, "trees": trees}) + "\n")
+            file.write(json.dumps({**body, "checksum": _checksum(body)}) + "\n")
 
     @classmethod
     def load(cls, path: FilePath) -> Classifier:
@@ -88,13 +91,20 @@ class Classifier:
             stored = None
         if not isinstance(stored, dict) or stored.get("format") != FORMAT:
             raise InputError(f"{name} is not a classifier from `labdep diagnose --save-classifier`, or is cut short")
-        if stored.get("version") != VERSION:
+        if stored.get("version") not in (_WITHOUT_CHECKSUM, VERSION):
             raise InputError(f"{name} has format version {stored.get('version')!r}, and this release reads {VERSION}")
+        checksum = stored.pop("checksum", None)
+        if checksum != _checksum(stored) and (checksum, stored["version"]) != (None, _WITHOUT_CHECKSUM):
+            raise InputError(f"{name} is damaged (its checksum does not match)")
         try:
             trees = BoostedTrees([_read_tree(tree) for tree in stored["trees"]])
             return cls(trees, str(stored["lang"]), str(stored["parser"]))
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise InputError(f"{name} is damaged ({error!r})") from None
+
+
+def _checksum(body: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(body).encode()).hexdigest()
 
 
 def _read_text(path: FilePath) -> str:

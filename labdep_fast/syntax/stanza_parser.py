@@ -42,6 +42,8 @@ class StanzaParser:
         self._pipeline = load_pipeline(lang, source)
         self.lang: str = self._pipeline.lang
         self.identity = f"stanza-{self.lang}@{pipeline_digest(self._pipeline)}"
+        # As `lemma_store_results=False`, for a caller's own pipeline too: the lemmatiser's cache races under threads.
+        self._pipeline.processors["lemma"].store_results = False
         self._depparse = self._pipeline.processors["depparse"]
         self._depparse.trainer.model.eval()
         labels = self._depparse.vocab["deprel"]

@@ -104,6 +104,14 @@ def test_nothing_depends_on_batch_or_threads(parser):
     assert torch.get_num_threads() == threads
 
 
+def test_the_lemmatisers_cache_stays_unused(parser, folder):
+    for each in parser, StanzaParser("en", open_pipeline(folder, lemma_store_results=True)):
+        each.parse(["The zebras galloped."], 1)
+        lemmatiser = each._pipeline.processors["lemma"]
+        assert not lemmatiser.store_results
+        assert not lemmatiser._results
+
+
 def test_reparsing_gives_the_same_parses(parser):
     texts = [PARAGRAPH, "", TEXTS[5]]
     again = parser.reparse(parser.parse(texts, 1), 50)
