@@ -59,6 +59,8 @@ def error_weight(severity: str, category: str) -> float | None:
 def scored_table(table: Table, reference_system: str | None, peers: Sequence[str]) -> Table:
     """A row for each translation, with its reference, its score and those of the peers that the file has."""
     translations, references = _gather(table, [column_key(peer) for peer in peers])
+    if not translations:
+        raise InputError(f"{table.name}: there are no annotations under the header")
     systems = list(dict.fromkeys(system for _, system in translations))
     if reference_system is not None or not references:
         reference_system = _reference_system(table, systems, reference_system)
