@@ -9,7 +9,7 @@ import re
 import numpy as np
 
 from labdep_fast._util.files import FilePath, display_name
-from labdep_fast.errors import InputError
+from labdep_fast.errors import InputError, MissingExtraError
 from labdep_fast.learning.judgements import Floats
 from labdep_fast.learning.svm.fitting import MAX_FEATURES
 from labdep_fast.text.lines import line_error, read_lines
@@ -51,7 +51,10 @@ def _read_tsv(path: FilePath, lines: list[tuple[int, str]]) -> Matrix:
 
 
 def _read_svmlight(path: FilePath, lines: list[tuple[int, str]]) -> Matrix:
-    from sklearn.datasets import load_svmlight_file
+    try:
+        from sklearn.datasets import load_svmlight_file
+    except ImportError:
+        raise MissingExtraError("reading SVMlight needs scikit-learn: pip install 'labdep_fast[svmlight]'") from None
 
     names = {int(match[1]): match[2] for _, line in lines if (match := _NAME_COMMENT.fullmatch(line))}
     content = io.BytesIO("\n".join(line for _, line in lines).encode())
