@@ -23,7 +23,7 @@ from labdep_fast.learning.reading import read_all
 from labdep_fast.learning.svm.fitting import Svm
 from labdep_fast.learning.validation import Learner, choose_cost
 from labdep_fast.matching.columns import column_names
-from labdep_fast.metric.scoring import Features
+from labdep_fast.metric.features import Features
 from labdep_fast.model.functions import Function, Kernel
 
 PUBLISHED = json.loads(Path(__file__).with_name("paper_tables.json").read_text())

@@ -81,9 +81,9 @@ def _pairs(judged: Judgements, across_sentences: bool) -> Pairs:
 
 def judged_examples(data: Path, metric: Metric, features: str) -> Iterator[Examples]:
     for name, share in (SHARES | ACROSS_SENTENCES).items():
-        files = list(training_files(data, name, metric.lang))
+        files = list(training_files(data, name, metric.parser_lang))
         for judged in files:
-            weight = share / len(files) if metric.lang == "en" else 1.0
+            weight = share / len(files) if metric.parser_lang == "en" else 1.0
             matrix, _ = metric.features(judged.hypotheses, [judged.references], features)
             yield Examples(name, matrix, _pairs(judged, name in ACROSS_SENTENCES), weight)
 
@@ -101,7 +101,7 @@ def damage_examples(data: Path, metric: Metric, features: str) -> Iterator[Examp
 
 def gather(data: Path, metric: Metric, features: str) -> tuple[list[Examples], list[Examples]]:
     """Human judgements, and damaged outputs. The edits are English, and their features serve every language."""
-    english = metric if metric.lang == "en" else Metric("lfg-f", synonyms=False)
+    english = metric if metric.parser_lang == "en" else Metric("lfg-f", synonyms=False)
     return list(judged_examples(data, metric, features)), list(damage_examples(data, english, features))
 
 
@@ -129,7 +129,7 @@ def build(data: Path, name: str) -> Model:
     neutral = name == "neutral"
     metric = Metric("lfg-f", lang="en" if neutral else name, synonyms=False, progress=True)
     features = NEUTRAL_FEATURES if neutral else FEATURES
-    cost = C if metric.lang == "en" else C_WITH_LESS_DATA
+    cost = C if metric.parser_lang == "en" else C_WITH_LESS_DATA
     judged, damaged = gather(data, metric, features)
     weights = fit_weights(judged + damaged, cost=cost)
     kept = weights > 1e-3 * weights.sum()  # the rest would cost time and change nothing

@@ -45,7 +45,8 @@ def command(
     metrics = []
     for model in dict.fromkeys(models):
         metrics.append(Metric(model, **settings, progress=not given["quiet"]))
-        settings["parser"] = metrics[0].parser
+        if metrics[-1].uses_parser:
+            settings["parser"] = metrics[-1].parser
     labels, baselines = metric_labels(metrics), BASELINES if given["bleu"] else ["chrF"]
     peers = [*given["peers"], *given["penalty_peers"]]
     names = [*(peer_label(peer, labels) for peer in peers), *labels, *baselines, CORPUS_CHRF]

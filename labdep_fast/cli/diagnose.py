@@ -40,7 +40,6 @@ def _list_features(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
     "--lang",
     "langs",
     multiple=True,
-    default=["en"],
     help="One language, a pair such as de-en, or one for each input: en,de,fr.  [default: en]",
 )
 @click.option(
@@ -100,26 +99,26 @@ def command(
     A is human text. B, C and so on are system outputs or other languages. Each is text or *.conllu.
     """
     from labdep_fast.diagnosis import Corpus, append_run, diagnose, read_record
-    from labdep_fast.syntax.loading import target_language
+    from labdep_fast.text.languages import source_language, target_language
 
     if len(inputs) < 2:
         raise click.UsageError("give at least two files to compare")
     if len(inputs) > 2 and (record or save_classifier):
         raise click.UsageError("--record and --save-classifier take two inputs")
-    each_lang = _one_for_each(inputs, _split_commas(langs), "--lang")
+    each_lang = _one_for_each(inputs, _split_commas(langs), "--lang") if langs else []
     each_parser = _one_for_each(inputs, list(parsers), "--parser")
-    source_lang = source_lang or each_lang[-1].removesuffix(target_language(each_lang[-1])).rstrip("-_")
+    source_lang = source_lang or (source_language(each_lang[-1]) if langs else None)
     if source and not source_lang and not has_suffix(source, ".conllu"):
         raise click.UsageError("--source needs its language: give --source-lang, or a pair such as -l de-en")
     _check_outputs([output, html, save_classifier, record], [*inputs, source])
     if record:
         read_record(record)
 
-    def read(path: str, lang: str, parser: str) -> Corpus:
+    def read(path: str, lang: str | None, parser: str) -> Corpus:
         return Corpus(read_segments(path, encoding), display_name(path), lang=lang, parser=parser)
 
     diagnosis = diagnose(
-        *map(read, inputs, map(target_language, each_lang), each_parser),
+        *map(read, inputs, map(target_language, each_lang) if langs else [None] * len(inputs), each_parser),
         source=read(source, source_lang or "unknown", source_parser) if source else None,
         exclude=_split_commas(exclude),
         attribute_counts=not no_attribute_counts,

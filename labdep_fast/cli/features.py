@@ -2,61 +2,55 @@
 
 from __future__ import annotations
 
+import math
+from array import array
+from collections.abc import Sequence
+from itertools import chain
 from typing import IO, TYPE_CHECKING
 
 import click
 
-from labdep_fast._util.files import atomic_write
+from labdep_fast._util.files import atomic_write, display_name
 from labdep_fast.cli import options
+from labdep_fast.cli.inputs import input_options
 from labdep_fast.errors import InputError
+from labdep_fast.text.lines import line_error, read_lines
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
-    from labdep_fast.metric.scoring import Features
+    from labdep_fast.metric.features import SpooledFeatures
+    from labdep_fast.text.inputs import Inputs
 
 
 @click.command("features", cls=options.ListCommand)
-@options.references_argument
-@options.systems_option
 @options.output_option
 @click.option("--features", "feature_set", help="Such as PR-HV, or PR-HV,chars.  [default: the model's own]")
 @click.option("-f", "--format", "layout", type=click.Choice(["tsv", "svmlight"]), default="tsv", show_default=True)
 @click.option("--targets", type=options.INPUT_FILE, help="A number for each row, such as a human score.")
-@options.encoding_option
 @options.scheduler_option
+@input_options
 @options.metric_options
 def command(
-    metric: Metric,
-    references: tuple[str, ...],
-    systems: tuple[str, ...],
-    output: str,
-    feature_set: str | None,
-    layout: str,
-    targets: str | None,
-    encoding: str,
+    metric: Metric, inputs: Inputs, output: str, feature_set: str | None, layout: str, targets: str | None
 ) -> None:
     """Write a row of features for each segment, against its best reference. Systems follow one another."""
-    from labdep_fast.syntax.reading import stream_aligned
+    systems = len(inputs.systems)
+    labels = _read_targets(targets, click.get_current_context().params["encoding"]) if targets else array("d")
 
-    files = list(zip(*stream_aligned([*systems, *references], encoding), strict=True))
-    segments = len(files[0])
-    labels = _read_targets(targets, encoding, segments * len(systems)) if targets else None
-    hypotheses = [hypothesis for system in files[: len(systems)] for hypothesis in system]
-    features = metric.features(hypotheses, [stream * len(systems) for stream in files[len(systems) :]], feature_set)
-    with atomic_write(output) as stream:
-        if layout == "tsv":
-            _write_tsv(stream, features, labels)
-        else:
-            _write_svmlight(stream, features, labels or [0] * len(hypotheses), segments)
+    def check_targets(rows: int) -> None:
+        if targets and len(labels) != rows:
+            raise InputError(f"{display_name(targets)} has {len(labels)} targets for {rows} rows of features")
+
+    if inputs.count is not None:
+        check_targets(inputs.count * systems)
+    with metric.spooled_features(inputs, feature_set) as features:
+        check_targets(features.rows)
+        with atomic_write(output) as stream:
+            (_write_tsv if layout == "tsv" else _write_svmlight)(stream, features, labels, systems)
 
 
-def _read_targets(path: str, encoding: str, rows: int) -> list[float]:
-    import math
-
-    from labdep_fast._util.files import display_name
-    from labdep_fast.text.lines import line_error, read_lines
-
-    targets = []
+def _read_targets(path: str, encoding: str) -> Sequence[float]:
+    targets = array("d")
     for number, line in enumerate(read_lines(path, encoding), 1):
         try:
             targets.append(float(line))
@@ -64,25 +58,29 @@ def _read_targets(path: str, encoding: str, rows: int) -> list[float]:
             targets.append(math.nan)
         if not math.isfinite(targets[-1]):
             raise line_error(path, number, f"expected a number, got {line[:40]!r}")
-    if len(targets) != rows:
-        raise InputError(f"{display_name(path)} has {len(targets)} targets for {rows} rows of features")
     return targets
 
 
-def _write_tsv(stream: IO[str], features: Features, targets: list[float] | None) -> None:
+def _write_tsv(stream: IO[str], features: SpooledFeatures, targets: Sequence[float], systems: int) -> None:
     print(*(["target"] if targets else []), *features.names, sep="\t", file=stream)
-    for index, row in enumerate(features.matrix):
-        values = [repr(value) if value else "0" for value in row.tolist()]
-        stream.write((f"{targets[index]}\t" if targets else "") + "\t".join(values) + "\n")
+    labels = iter(targets)
+    for system in range(systems):
+        start = 0
+        for block in features:
+            for row in block[(system - start) % systems :: systems].tolist():
+                values = "\t".join([repr(value) if value else "0" for value in row])
+                stream.write(f"{next(labels)}\t{values}\n" if targets else f"{values}\n")
+            start += len(block)
 
 
-def _write_svmlight(stream: IO[str], features: Features, targets: list[float], segments: int) -> None:
+def _write_svmlight(stream: IO[str], features: SpooledFeatures, targets: Sequence[float], systems: int) -> None:
     """With several systems, `qid` is the segment. SVM-rank needs rising qids, so the rows then go by segment."""
     stream.writelines(f"# {index} {name}\n" for index, name in enumerate(features.names, 1))
-    for segment in range(segments):
-        query = [f"qid:{segment + 1}"] if len(targets) > segments else []
-        for index in range(segment, len(targets), segments):
-            row = features.matrix[index]
-            [columns] = row.nonzero()
-            entries = map("{}:{!r}".format, (columns + 1).tolist(), row[columns].tolist())
-            stream.write(" ".join([str(targets[index]), *query, *entries]) + "\n")
+    segments = features.rows // systems
+    for number, row in enumerate(chain.from_iterable(features)):
+        segment, system = divmod(number, systems)
+        target = targets[system * segments + segment] if targets else 0
+        query = [f"qid:{segment + 1}"] if systems > 1 else []
+        [columns] = row.nonzero()
+        entries = map("{}:{!r}".format, (columns + 1).tolist(), row[columns].tolist())
+        stream.write(" ".join([str(target), *query, *entries]) + "\n")

@@ -24,11 +24,13 @@ def command(folder: str, moses: str, encoding: str, **settings: Any) -> None:
     """Set up FOLDER, so that `mert-moses.pl --mertdir FOLDER` tunes towards this metric."""
     from labdep_fast.metric import Metric
 
-    Metric(**settings).parse(["Test."])  # a wrong setting shows now, and not after the first run of the decoder
+    Metric(**settings).load()  # a wrong setting shows now, and not after the first run of the decoder
     for name in ("model", "parser"):
-        if settings[name] not in (*BUNDLED, "builtin", "stanza"):
+        if settings[name] not in (None, *BUNDLED, "builtin", "stanza"):
             settings[name] = os.path.abspath(settings[name])
-    options = ["--cache", _CACHE, "--encoding", encoding, "-k", str(settings.pop("nbest"))]
+    options = ["--cache", _CACHE, "--encoding", encoding]
+    if (nbest := settings.pop("nbest")) is not None:
+        options += ["-k", str(nbest)]
     if (synonyms := settings.pop("synonyms")) is not None:
         options.append("--synonyms" if synonyms else "--no-synonyms")
     options += [f"--{name}={value}" for name, value in sorted(settings.items()) if value is not None]

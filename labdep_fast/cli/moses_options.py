@@ -35,8 +35,8 @@ def _all_of(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
 # The command gets the keywords of Metric, and `encoding`.
 metric_settings = _all_of(
     options.model_option,
-    click.option("--lang", default="en", show_default=True, help="Target language, or a pair such as de-en."),
-    click.option("-k", "nbest", type=int, default=50, show_default=True, help="Parses per segment."),
+    click.option("--lang", help="Target language, or a pair such as de-en."),
+    click.option("-k", "nbest", type=int, help="Parses per segment.  [default: 50]"),
     options.jobs_option,
     options.parser_option,
     options.partial_option,

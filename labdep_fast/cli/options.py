@@ -55,13 +55,12 @@ model_option = click.option(
     "-m", "--model", default="default", show_default=True, help="default, lfg-f, pr-hv-l, r-h-l, or a model file."
 )
 lang_option = click.option(
-    "-l", "--lang", "--language-pair", default="en", show_default=True, help="Target language, or a pair such as de-en."
+    "-l", "--lang", "--language-pair", help="Target language, or a pair such as de-en. A parser assumes en without it."
 )
-nbest_option = click.option("-k", "--nbest", type=int, default=50, show_default=True, help="Parses per segment.")
+nbest_option = click.option("-k", "--nbest", type=int, help="Parses per segment, for work on parses.  [default: 50]")
+lowercase_option = click.option("-lc", "--lowercase", is_flag=True, help="Ignore letter case.")
 jobs_option = click.option("-j", "--jobs", type=click.IntRange(min=1), help="Threads.  [default: the available cores]")
-parser_option = click.option(
-    "--parser", default="builtin", show_default=True, help="builtin, stanza, or a file from train-parser."
-)
+parser_option = click.option("--parser", help="builtin, stanza, or a file from train-parser.  [default: builtin]")
 partial_option = click.option(
     "--partial", type=click.Choice(["none", "half", "full"]), help="Partial-match rule.  [default: the model's own]"
 )
@@ -90,6 +89,7 @@ references_argument = click.argument("references", nargs=-1, required=True, type
 _METRIC_OPTIONS = {
     "model": model_option,
     "lang": lang_option,
+    "lowercase": lowercase_option,
     "nbest": nbest_option,
     "jobs": jobs_option,
     "parser": parser_option,
@@ -99,7 +99,7 @@ _METRIC_OPTIONS = {
 
 
 def metric_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add -m, -l, -k, -j, --parser, --partial, --no-synonyms and -q, and pass the command their `metric`.
+    """Add -m, -l, -lc, -k, -j, --parser, --partial, --no-synonyms and -q, and pass the command their `metric`.
 
     It also takes the value of `scheduler_option`, on the commands that have one.
     """

@@ -8,6 +8,7 @@ import click
 
 from labdep_fast._util.files import atomic_write
 from labdep_fast.cli import options
+from labdep_fast.cli.inputs import plain_text_option
 
 
 @click.command("parse")
@@ -17,9 +18,10 @@ from labdep_fast.cli import options
 @options.nbest_option
 @options.jobs_option
 @options.parser_option
+@plain_text_option
 @options.encoding_option
 @options.quiet_option
-def command(file: str, output: str, encoding: str, quiet: bool, **settings: Any) -> None:
+def command(file: str, output: str, encoding: str, plain_text: bool, quiet: bool, **settings: Any) -> None:
     """Write the K best parses of each line of FILE (default: stdin) as CoNLL-U.
 
     A FILE named *.conllu keeps its words and is parsed afresh.
@@ -29,5 +31,5 @@ def command(file: str, output: str, encoding: str, quiet: bool, **settings: Any)
 
     metric = Metric("lfg-f", **settings, synonyms=False, progress=not quiet)
     with atomic_write(output) as stream:
-        for number, segment in enumerate(metric.parse_file(file, encoding), 1):
+        for number, segment in enumerate(metric.parse_file(file, encoding, plain_text=plain_text), 1):
             stream.write(format_segment(segment, number))

@@ -23,5 +23,5 @@ def command(metric: Metric) -> None:
     SCORE ||| reference ||| ... ||| hypothesis   gives numbers that add up over segments
     EVAL ||| numbers                             gives the score of such a sum, from 0 to 1
     """
-    metric.parse(["Test."])  # a parser that cannot load ends the command, and does not fail each request
+    metric.load()  # a parser that cannot load ends the command, and does not fail each request
     serve(metric, sys.stdin.buffer, sys.stdout.buffer)

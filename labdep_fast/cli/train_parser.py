@@ -51,8 +51,8 @@ def command(
     from labdep_fast.learning.reading import read_judgements
     from labdep_fast.syntax.builtin import BuiltinParser
     from labdep_fast.syntax.evaluation import evaluate_parser
-    from labdep_fast.syntax.loading import target_language
     from labdep_fast.syntax.training.recipe import Recipe, train_parser
+    from labdep_fast.text.languages import target_language
 
     if not quiet:
         logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")

@@ -43,7 +43,6 @@ _COUNT = click.IntRange(min=0)
 @click.option(
     "-C", "c", type=click.FloatRange(0, min_open=True), default=0.01, show_default=True, help="MIRA: step cap."
 )
-@click.option("-lc", "--lowercase", is_flag=True, help="Lower-case hypotheses and references.")
 @click.option("-f", "--format", "style", type=click.Choice(["json", "text"]), default="json", show_default=True)
 @encoding_option
 @metric_options
@@ -56,7 +55,6 @@ def command(
     init: str | None,
     rerank: str | None,
     cache: str | None,
-    lowercase: bool,
     style: str,
     encoding: str,
     **settings: Any,
@@ -76,7 +74,7 @@ def command(
     weights = tuning.read_weights(given, encoding) if given else {}
     streams = tuning.read_references(references, encoding) if references else []
     nbest = tuning.read_nbest(lists, sentences=len(streams[0]) if streams else None, encoding=encoding)
-    tuning_set = tuning.TuningSet(metric, streams, lowercase=lowercase, cache=cache) if streams else None
+    tuning_set = tuning.TuningSet(metric, streams, lowercase=metric.lowercase, cache=cache) if streams else None
 
     report: dict[str, Any] = {}
     with atomic_write(output) as file:

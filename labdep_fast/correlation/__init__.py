@@ -119,7 +119,9 @@ def _metric_scores(metrics: Sequence[Metric], hypotheses: list[str], references:
                 key = metric.parser.identity, metric.nbest
                 parses[key] = metric.parse(parses.get(key, texts), cache=False)
                 sides = [parses[key][position] for position in positions]
-                own_scores[chunk] = metric.row_scores(sides[: len(chunk)], [[side] for side in sides[len(chunk) :]])
+                own_scores[chunk] = metric.without_language_check().row_scores(
+                    sides[: len(chunk)], [[side] for side in sides[len(chunk) :]]
+                )
             bar.update(len(chunk))
     return scores
 

@@ -15,6 +15,7 @@ from labdep_fast.diagnosis._graph import without_vectors
 from labdep_fast.diagnosis.features import Columns, FeatureSet
 from labdep_fast.errors import InputError
 from labdep_fast.metric import Metric
+from labdep_fast.metric.settings import ASSUMED_LANGUAGE
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.text.cleaning import clean
 
@@ -61,10 +62,12 @@ class MeasuredCorpus:
 class Measurer:
     """Parses corpora, loading each parser once, and measures their logical forms."""
 
-    def __init__(self, features: FeatureSet, *, lang: str, parser: Any, jobs: int | None, progress: bool) -> None:
+    def __init__(
+        self, features: FeatureSet, *, lang: str | None, parser: Any, jobs: int | None, progress: bool
+    ) -> None:
         self._features, self._lang, self._parser = features, lang, parser
         self._jobs, self._progress = jobs, progress
-        self._metrics: dict[tuple[str, str | int], Metric] = {}
+        self._metrics: dict[tuple[str | None, str | int], Metric] = {}
 
     def check(self, corpus: Corpus) -> None:
         """Text in another language than its parser's would give a large distance that means nothing."""
@@ -79,7 +82,7 @@ class Measurer:
     def measure(self, corpus: Corpus) -> MeasuredCorpus:
         if corpus.is_parsed:
             segments = [segment for segment in corpus.segments if isinstance(segment, ParsedSegment)]
-            lang, parser = corpus.lang or self._lang, GIVEN_PARSES
+            lang, parser = corpus.lang or self._lang or ASSUMED_LANGUAGE, GIVEN_PARSES
         else:
             metric = self._metric(corpus)
             segments = []
@@ -87,7 +90,7 @@ class Measurer:
                 for block in chunked(corpus.segments, len, most=2048 * metric.jobs, budget=250_000 * metric.jobs):
                     segments += map(without_vectors, metric.parse(block, cache=False))
                     bar.update(len(block))
-            lang, parser = metric.lang, metric.parser.identity
+            lang, parser = metric.parser_lang, metric.parser.identity
         return MeasuredCorpus(corpus.name, lang, parser, corpus.texts, segments, self._features.measure(segments))
 
     def _metric(self, corpus: Corpus) -> Metric:

@@ -80,7 +80,7 @@ def diagnose(
     native: Corpus | Segments,
     *others: Corpus | Segments,
     source: Corpus | Segments | None = None,
-    lang: str = "en",
+    lang: str | None = None,
     parser: Any = "builtin",
     features: UserFeatures | None = None,
     exclude: Iterable[str] = (),

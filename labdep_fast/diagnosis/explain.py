@@ -59,6 +59,7 @@ def explain(
     chosen = _chosen_lines(list(segments), worst, size)
     for stream in streams:
         metric.check_language(stream)
+    metric = metric.without_language_check()
 
     tallies = [_Tally(metric, name, lines, streams) for name, lines in outputs.items()]
     with progress_bar(size, metric.progress) as bar:

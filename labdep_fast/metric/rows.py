@@ -1,91 +1,119 @@
-"""Checks the shapes that callers pass, and turns them into rows: a hypothesis followed by its references."""
+"""Checks the shapes that callers pass, and turns them into rows."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from labdep_fast._util.files import FilePath
 from labdep_fast.errors import InputError
 from labdep_fast.syntax.cache import TextOrParsed
 from labdep_fast.syntax.segment import ParsedSegment
-from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
+from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS, TOO_LONG, clean
+from labdep_fast.text.shapes import as_list, describe, is_absent
 
-Row = tuple[TextOrParsed, ...]
+Stream = list[TextOrParsed | None]  # a reference for each hypothesis, or None where it is absent
 
 _SEGMENT_TYPES = {str, ParsedSegment}
-_NOT_LISTS = (str, bytes, ParsedSegment, Mapping, Set)  # sets and mappings have no order that lines could align on
+
+
+class Row(NamedTuple):
+    hypothesis: TextOrParsed
+    references: tuple[TextOrParsed, ...]  # one or more
 
 
 def row_size(row: Row) -> int:
-    return sum(map(len, row))
+    return len(row.hypothesis) + sum(map(len, row.references))
 
 
-def grouped_by_reference(rows: list[Row]) -> tuple[list[Row], list[int]]:
+def is_blank(segment: TextOrParsed) -> bool:
+    """Whether nothing is left of it after cleaning."""
+    if isinstance(segment, str):
+        return not segment[:1].isalnum() and not clean(segment)
+    return not len(segment)
+
+
+def blank_rows(rows: Sequence[Row]) -> list[int]:
+    """The positions of the rows that are blank on every side."""
+    return [
+        index
+        for index, (hypothesis, references) in enumerate(rows)
+        if is_blank(hypothesis) and all(map(is_blank, references))
+    ]
+
+
+def grouped_by_reference(rows: list[Row]) -> tuple[list[Row], list[int] | slice]:
     """The distinct rows with those of one reference side by side, and where each of `rows` stands among them.
 
     Systems often agree on a segment, so this brings equal strings into one chunk, whatever the cache can hold.
     """
+    if len({row.references[0] for row in rows}) == len(rows):
+        return rows, slice(None)
     groups: defaultdict[TextOrParsed, list[Row]] = defaultdict(list)
     for row in dict.fromkeys(rows):
-        groups[row[1]].append(row)
+        groups[row.references[0]].append(row)
     positions = {row: index for index, row in enumerate(chain.from_iterable(groups.values()))}
     return list(positions), list(map(positions.__getitem__, rows))
 
 
 def segment_list(values: Any, name: str, *, absent_allowed: bool = False) -> list[Any]:
-    """`values` as a list of strings or parsed segments, none of them over the limit."""
-    segments = _as_list(values, name, "a list of strings")
+    """`values` as a list of strings or parsed segments, none of them over the limit. What is absent becomes None."""
+    segments = as_list(values, name, "a list of strings")
     if set(map(type, segments)) <= _SEGMENT_TYPES and max(map(len, segments), default=0) <= MAX_SEGMENT_CHARS:
         return segments
-    for number, segment in enumerate(segments, 1):
-        if segment is not None or not absent_allowed:
-            check_segment(segment, f"{name}, line {number}")
-    return segments
+    return [
+        None if absent_allowed and is_absent(segment) else checked_segment(segment, f"{name}, line {number}")
+        for number, segment in enumerate(segments, 1)
+    ]
 
 
 def path_list(values: Any, name: str) -> list[FilePath]:
-    paths = _as_list(values, name, "a list of files")
+    paths = as_list(values, name, "a list of files")
     if not paths:
         raise InputError(f"{name}: expected a list of files, got an empty one")
     return paths
 
 
-def check_segment(segment: Any, name: str) -> None:
+def checked_segment(segment: Any, name: str) -> TextOrParsed:
     if not isinstance(segment, (str, ParsedSegment)):
-        raise InputError(f"{name}: expected a string or a parsed segment, got {_describe(segment)}")
+        raise InputError(f"{name}: expected a string or a parsed segment, got {describe(segment)}")
     if len(segment) > MAX_SEGMENT_CHARS:
-        raise InputError(f"{name}: longer than the limit of {MAX_SEGMENT_CHARS:,} characters")
+        raise InputError(f"{name}: {TOO_LONG}")
+    return str.__str__(segment) if isinstance(segment, str) else segment  # compiled code takes no subclass of str
 
 
 def sentence_row(hypothesis: Any, references: Any, number: int | None = None) -> Row:
+    if type(references) is list and len(references) == 1:  # the usual call, at a fifth of the cost
+        [only] = references
+        if type(hypothesis) is type(only) is str and len(hypothesis) + len(only) <= MAX_SEGMENT_CHARS:
+            return Row(hypothesis, (only,))
     prefix = f"segment {number}, " if number else ""
-    check_segment(hypothesis, prefix + "hypothesis")
+    hypothesis = checked_segment(hypothesis, prefix + "hypothesis")
     references = segment_list(references, prefix + "references", absent_allowed=True)
-    return _without_absent((hypothesis, *references), number or 1)
+    return Row(hypothesis, _present(references, number or 1))
 
 
 def listed_rows(hypotheses: Any, references_of_each: Any) -> list[Row]:
     """Rows from one list of references per hypothesis."""
     hypotheses = segment_list(hypotheses, "hypotheses")
-    lists = _as_list(references_of_each, "references", "a list of references for each hypothesis")
+    lists = as_list(references_of_each, "references", "a list of references for each hypothesis")
     if len(lists) != len(hypotheses):
         raise InputError(f"got {len(hypotheses)} hypotheses and {len(lists)} lists of references")
-    checked: dict[int, Row] = {}  # callers pass one list for all the hypotheses of a source
+    checked: dict[int, tuple[TextOrParsed, ...]] = {}  # callers pass one list for all the hypotheses of a source
     rows = []
     for number, (hypothesis, references) in enumerate(zip(hypotheses, lists, strict=True), 1):
         if id(references) not in checked:
-            checked[id(references)] = sentence_row(hypothesis, references, number)[1:]
-        rows.append((hypothesis, *checked[id(references)]))
+            checked[id(references)] = sentence_row(hypothesis, references, number).references
+        rows.append(Row(hypothesis, checked[id(references)]))
     return rows
 
 
-def reference_streams(references: Any, count: int) -> list[list[TextOrParsed | None]]:
+def reference_streams(references: Any, count: int) -> list[Stream]:
     """sacreBLEU's shape: a list of streams, each with one reference for each of `count` hypotheses."""
     expected = f"{count} hypotheses need references of shape [streams][{count}]"
-    streams = _as_list(references, "references", f"shape [streams][{count}]")
+    streams = as_list(references, "references", f"shape [streams][{count}]")
     if not count:
         raise InputError("there are no segments to score")
     if not streams:
@@ -96,35 +124,20 @@ def reference_streams(references: Any, count: int) -> list[list[TextOrParsed | N
     lengths = sorted({len(stream) for stream in streams})
     if lengths != [count]:
         inner = lengths[0] if len(lengths) == 1 else f"{lengths[0]} to {lengths[-1]}"
-        hint = ", which looks transposed: pass list(zip(*references))" if len(streams) == count > 1 else ""
-        raise InputError(f"{expected}; got shape [{len(streams)}][{inner}]{hint}")
+        hint = ", which looks transposed: pass list(itertools.zip_longest(*references))"
+        raise InputError(f"{expected}; got shape [{len(streams)}][{inner}]{hint if len(streams) == count else ''}")
     return streams
 
 
 def corpus_rows(hypotheses: Sequence[TextOrParsed], streams: Sequence[Sequence[Any]]) -> list[Row]:
-    rows = list(zip(hypotheses, *streams, strict=True))
+    references: Any = zip(*streams, strict=True)
     if any(None in stream for stream in streams):
-        return [_without_absent(row, number) for number, row in enumerate(rows, 1)]
-    return rows
+        references = [_present(each, number) for number, each in enumerate(references, 1)]
+    return list(map(Row, hypotheses, references))
 
 
-def _without_absent(row: tuple[Any, ...], number: int) -> Row:
-    if None in row:
-        row = tuple(segment for segment in row if segment is not None)
-    if len(row) < 2:
+def _present(references: Sequence[TextOrParsed | None], number: int) -> tuple[TextOrParsed, ...]:
+    present = tuple(reference for reference in references if reference is not None)
+    if not present:
         raise InputError(f"segment {number} has no reference")
-    return row
-
-
-def _as_list(values: Any, name: str, expected: str) -> list[Any]:
-    if type(values) is not list and (isinstance(values, _NOT_LISTS) or not isinstance(values, Iterable)):
-        raise InputError(f"{name}: expected {expected}, got {_describe(values)}")
-    return list(values)
-
-
-def _describe(value: Any) -> str:
-    if isinstance(value, str):
-        return f"one string of {len(value)} characters"
-    if isinstance(value, (list, tuple)):
-        return f"a list of {len(value)}"
-    return repr(value) if value is None or isinstance(value, float) else f"one {type(value).__name__}"
+    return present

@@ -11,10 +11,11 @@ import json
 import os
 import warnings
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,13 +26,40 @@ from labdep_fast.model.functions import Function, Kernel, KernelFunction, Linear
 from labdep_fast.model.link import Link
 
 BUNDLED = ("default", "neutral", "lfg-f", "pr-hv-l", "r-h-l")
+BUNDLED_BY_LANGUAGE = ("default", "pr-hv-l", "r-h-l")  # which file these name depends on the parser
 _FORMAT = "labdep-model"
 _VERSION = 1
 
 
+class Encoder(Protocol):
+    """Cleaned text to features, with no parser. Any text may be empty, and no result depends on its batch."""
+
+    @property
+    def identity(self) -> str:
+        """A name and a hash of the content."""
+
+    @property
+    def columns(self) -> Sequence[str]: ...
+
+    def encode(self, texts: list[str]) -> list[Any]:
+        """An analysed segment for each text, with `nbytes`, and its number of words as `len()`."""
+
+    def rows(self, hypotheses: list[Any], references: list[Any]) -> NDArray[np.float64]:
+        """A matrix [pairs, columns] from analysed segments."""
+
+    def text_rows(self, hypotheses: list[str], references: list[str]) -> NDArray[np.float64]:
+        """The same matrix, straight from the texts."""
+
+    def cross(self, hypotheses: list[Any], references: list[Any]) -> NDArray[np.float64]:
+        """An array [hypotheses, references, columns] from analysed segments."""
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`columns` are computed under `partial` and `synonyms`, which only an untrained model lets its user change."""
+    """`columns` come from the model's `encoder`, or without one from parses.
+
+    Parses are matched under `partial` and `synonyms`, which only an untrained model lets its user change.
+    """
 
     name: str
     columns: list[str]
@@ -42,6 +70,7 @@ class Model:
     parser_identity: str | None = None  # None suits any parser
     trained: bool = True
     training: dict[str, Any] = field(default_factory=dict)  # how it was made, for people to read
+    encoder: Encoder | None = None
 
     def __post_init__(self) -> None:
         if len(self.columns) != self.function.width:
@@ -75,6 +104,7 @@ class Model:
 
     def _content(self) -> dict[str, Any]:
         return {
+            **({} if self.encoder is None else {"encoder": self.encoder.identity}),
             "parser": self.parser_identity,
             "partial": self.partial,
             "synonyms": self.synonyms,
@@ -105,14 +135,17 @@ def load_model(
         model = read_model(name_or_path)
     else:
         raise InputError(f"model {os.fspath(name_or_path)!r} is neither a file nor one of {', '.join(BUNDLED)}")
-    if parser_identity and model.parser_identity not in (None, parser_identity):
+    return model
+
+
+def warn_of_other_parser(model: Model, parser_identity: str) -> None:
+    if model.parser_identity not in (None, parser_identity):
         warnings.warn(
             f"model {model.name} was trained with parser {model.parser_identity} and is used with {parser_identity}, "
             "so it may agree less well with people",
             LabdepWarning,
             stacklevel=2,
         )
-    return model
 
 
 def _default_model(lang: str, parser_identity: str | None) -> Model:

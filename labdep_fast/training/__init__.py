@@ -74,7 +74,7 @@ def train(
         learner = learner.with_gamma_for(matrix) if kernel == "rbf" else learner
         validation = learner.validate(matrix, judgements, C, folds, seed, metric.progress) if folds else None
         settings = {"partial": metric.partial, "synonyms": metric.synonyms, "parser_identity": metric.parser.identity}
-        notes = {"features": features, "lang": metric.lang, "nbest": metric.nbest}
+        notes = {"features": features, "lang": metric.parser_lang, "nbest": metric.nbest}
         baselines = _baselines(judgements.select(validation.rows), metric) if validation else {}
         return _finish(learner, matrix, names, judgements, validation, C, baselines, settings, notes)
 
@@ -157,7 +157,7 @@ def _baselines(judgements: Judgements, metric: Metric) -> dict[str, Floats]:
     if (metric.model.trained, metric.partial, metric.synonyms) == (False, plain.partial, plain.synonyms):
         plain = metric  # its cache is warm
     return {
-        "lfg-f": plain.row_scores(judgements.hypotheses, [[reference] for reference in judgements.references]),
+        "lfg-f": plain.segment_scores(judgements.hypotheses, [judgements.references]),
         "chrF": baseline_scores("chrF", judgements.hypotheses, judgements.references),
     }
 

@@ -15,6 +15,7 @@ from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
 from labdep_fast.syntax.reading import is_conllu, stream_aligned
 from labdep_fast.text.cleaning import clean
+from labdep_fast.text.languages import primary_language
 from labdep_fast.text.marks import join_subwords
 from labdep_fast.tuning.score_cache import KEY_BYTES, cached_scores
 
@@ -53,7 +54,7 @@ class TuningSet:
         lengths = [len(stream) for stream in references]
         if min(lengths) != max(lengths) or not lengths[0]:
             raise InputError(f"the reference streams must be equally long and not empty; their lengths are {lengths}")
-        self._metric, self._lowercase, self._cache = metric, lowercase, cache
+        self._metric, self._lowercase, self._cache = metric.without_language_check(), lowercase, cache
         self._references = [
             [self._prepare(text) for text in texts if text is not None] for texts in zip(*references, strict=True)
         ]
@@ -88,7 +89,7 @@ class TuningSet:
         present = [[text for text in map(clean, references) if text] or [""] for references in self._references]
         # Repeating a sentence's reference fills the streams and changes neither BLEU nor chrF.
         streams = [[group[i % len(group)] for group in present] for i in range(max(map(len, present)))]
-        bleu = BLEU(force=True, tokenize=_BLEU_TOKENISERS.get(self._metric.lang, "13a"))
+        bleu = BLEU(force=True, tokenize=_BLEU_TOKENISERS.get(primary_language(self._metric.lang or ""), "13a"))
         result = bleu.corpus_score(hypotheses, streams)
         return Quality(float(scores.mean()), result.score, CHRF().corpus_score(hypotheses, streams).score, result.ratio)
 

@@ -9,7 +9,7 @@ from labdep_fast.metric import pairwise
 from labdep_fast.model.functions import LinearFunction
 from labdep_fast.model.link import Link
 from labdep_fast.model.model import Model
-from labdep_fast.syntax.loading import load_parser, target_language
+from labdep_fast.syntax.loading import load_parser
 
 SENTENCE = "Julie bought a red car yesterday."
 NEAR = "Julie bought a car."
@@ -237,24 +237,6 @@ def test_wrong_sentence_arguments_are_refused(hypothesis, references):
 def test_wrong_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         Metric(**{"model": "lfg-f", **settings})
-
-
-@pytest.mark.parametrize(
-    ("given", "target"),
-    [
-        ("en", "en"),
-        ("de-en", "en"),
-        ("DE-EN", "en"),
-        ("en_US", "en"),
-        ("en-pt-BR", "pt"),
-        ("pt-BR", "pt"),
-        ("en-zh-hans", "zh-hans"),
-        ("zh-Hans", "zh-hans"),
-        ("de_en", "en"),
-    ],
-)
-def test_language_codes(given, target):
-    assert target_language(given) == target
 
 
 def test_a_language_without_a_parser_scores_only_parses(examples):

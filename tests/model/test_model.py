@@ -8,7 +8,7 @@ from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.model import model as model_module
 from labdep_fast.model.functions import Kernel, KernelFunction, LinearFunction
 from labdep_fast.model.link import Link
-from labdep_fast.model.model import Model, load_model
+from labdep_fast.model.model import Model, load_model, warn_of_other_parser
 
 WIDTH = 137
 
@@ -70,7 +70,7 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
 
 def test_another_parser_gets_a_warning():
     with pytest.warns(LabdepWarning, match="builtin-en@1.*stanza-en@2"):
-        load_model(make_model(parser_identity="builtin-en@1"), "en", "stanza-en@2")
+        warn_of_other_parser(make_model(parser_identity="builtin-en@1"), "stanza-en@2")
 
 
 def test_default_is_neutral_for_other_parsers_and_languages(tmp_path, monkeypatch):

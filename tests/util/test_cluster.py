@@ -8,7 +8,7 @@ import pytest
 
 from labdep_fast import LabdepError, Metric
 from labdep_fast._util import cluster
-from labdep_fast.syntax import source
+from labdep_fast.metric import analysis
 
 distributed = pytest.importorskip("distributed")
 
@@ -26,7 +26,7 @@ def client():
 
 @pytest.fixture(autouse=True)
 def many_small_tasks(monkeypatch):
-    monkeypatch.setattr(source, "_CHUNK_ITEMS", 10)
+    monkeypatch.setattr(analysis, "_CHUNK_ITEMS", 10)
     monkeypatch.setattr(cluster, "_CHUNKS_PER_TASK", 2)
 
 
@@ -52,7 +52,7 @@ def test_features_of_parsed_input_equal_the_local_ones(client, corpus):
 
 def test_a_killed_worker_loses_nothing(client, corpus, monkeypatch):
     victim = min(client.run(os.getpid).values())
-    chunked = source.chunked
+    chunked = analysis.chunked
 
     def kill_midway(*args, **limits):
         for number, chunk in enumerate(chunked(*args, **limits)):
@@ -61,7 +61,7 @@ def test_a_killed_worker_loses_nothing(client, corpus, monkeypatch):
             yield chunk
 
     expected = Metric().segment_scores(corpus[0], [corpus[1]])
-    monkeypatch.setattr(source, "chunked", kill_midway)
+    monkeypatch.setattr(analysis, "chunked", kill_midway)
     assert Metric(scheduler=client).segment_scores(corpus[0], [corpus[1]]).tolist() == expected.tolist()
     assert victim not in client.run(os.getpid).values()
 

@@ -1,0 +1,86 @@
+"""The analysis of a model that brings its own encoder. It reads text alone: no parser, language or K."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labdep_fast.errors import InputError
+from labdep_fast.metric.analysis import Analysis, Compared
+from labdep_fast.metric.settings import Settings
+from labdep_fast.model.model import Encoder
+from labdep_fast.syntax.cache import SegmentCache, TextOrParsed
+from labdep_fast.text.cleaning import clean
+
+
+class Encoded(NamedTuple):
+    text: str  # cleaned
+    native: Any
+    nbytes: int
+
+
+class VectorAnalysis(Analysis[Encoded]):
+    def __init__(self, encoder: Encoder, settings: Settings, columns: list[str]) -> None:
+        self.encoder = encoder
+        self._lowercase = settings.lowercase
+        self._cache: SegmentCache[Encoded] = SegmentCache(settings.cache_bytes)
+        offered = list(encoder.columns)
+        if unknown := [column for column in columns if column not in offered]:
+            raise InputError(f"encoder {encoder.identity} gives no feature {unknown[0]!r}")
+        self._picked = None if columns == offered else [offered.index(column) for column in columns]
+
+    def cleaned(self, inputs: Sequence[TextOrParsed]) -> list[str]:
+        """What the encoder reads. A parsed segment stands for its line, or for its words where that is unknown."""
+        texts = [clean(item if type(item) is str else _line(item)) for item in inputs]
+        return [text.lower() for text in texts] if self._lowercase else texts
+
+    def prepare(self, inputs: Sequence[TextOrParsed], keep: Container[TextOrParsed] | None = None) -> list[Encoded]:
+        segments, missing = self._cache.find(inputs)
+        if missing:
+            texts = self.cleaned(missing)
+            computed = {
+                key: Encoded(text, native, native.nbytes + len(text))
+                for key, text, native in zip(missing, texts, self.encoder.encode(texts), strict=True)
+            }
+            segments.update(computed)
+            self._cache.add(computed, keep)
+        return list(map(segments.__getitem__, inputs))
+
+    def compare(
+        self, hypotheses: Sequence[TextOrParsed], references: Sequence[TextOrParsed], reranking: bool = False
+    ) -> Compared:
+        """Text that will not come again goes straight through the encoder, with no object made for a segment."""
+        count = len(hypotheses)
+        if reranking or (count > 1 and len(set(references)) < count):
+            segments = self.prepare([*hypotheses, *references], set(references))
+            texts, natives, _ = zip(*segments, strict=True)
+            features = self.encoder.rows(list(natives[:count]), list(natives[count:]))
+            left, right = list(texts[:count]), list(texts[count:])
+        else:
+            left, right = self.cleaned(hypotheses), self.cleaned(references)
+            features = self.encoder.text_rows(left, right)
+        same = list(map(str.__eq__, left, right))
+        blank = None if all(left) and all(right) else [not (a and b) for a, b in zip(left, right, strict=True)]
+        return Compared(self._own_columns(features), blank, same if True in same else None)
+
+    def cross(self, hypotheses: list[Encoded], references: list[Encoded]) -> Compared:
+        features = self.encoder.cross([each.native for each in hypotheses], [each.native for each in references])
+        numbers = {"": 0}
+        left, right = (
+            np.array([numbers.setdefault(each.text, len(numbers)) for each in side])
+            for side in (hypotheses, references)
+        )
+        return Compared(self._own_columns(features), left[:, None] * right == 0, left[:, None] == right)
+
+    def words(self, segment: Encoded) -> int:
+        return len(segment.native)
+
+    def _own_columns(self, features: NDArray[np.float64]) -> NDArray[np.float64]:
+        return features if self._picked is None else features[..., self._picked]
+
+
+def _line(segment: Any) -> str:
+    return " ".join(segment.words) if segment.text is None else segment.text
