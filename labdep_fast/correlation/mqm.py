@@ -97,8 +97,8 @@ def _gather(table: Table, peers: list[str]) -> tuple[dict[tuple[Segment, str], _
             continue
         segment = row["doc"], row[place]
         if (segment, row["system"]) not in translations:
-            texts = (_SPAN_MARKS.sub("", row[side]) for side in ("source", "target"))
-            translations[segment, row["system"]] = _Translation(line, *texts)
+            source, text = (_SPAN_MARKS.sub("", row[side]) for side in ("source", "target"))
+            translations[segment, row["system"]] = _Translation(line, source, text)
         translation = translations[segment, row["system"]]
         if row["rater"] or severity:  # other rows only carry references and metrics
             weight = error_weight(severity, row["category"])

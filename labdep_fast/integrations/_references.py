@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import zip_longest
+from typing import Any
 
 from labdep_fast.errors import InputError
 from labdep_fast.metric.rows import segment_list
 
 
-def reference_streams(references: Sequence[str | Sequence[str]], count: int) -> list[list[str | None]]:
+def reference_streams(references: Any, count: int) -> list[list[str | None]]:
     """From a reference, or a list of them, for each of `count` hypotheses."""
     if isinstance(references, str) or len(references) != count:
         got = "one string" if isinstance(references, str) else len(references)

@@ -37,9 +37,8 @@ class LabdepScore(torchmetrics.Metric):
 
     def update(self, preds: str | Sequence[str], target: str | Sequence[str | Sequence[str]]) -> None:
         """`target` has a reference, or a list of them, for each of `preds`. One string takes its own references."""
-        hypotheses, references = ([preds], [target]) if isinstance(preds, str) else (preds, target)
-        hypotheses = segment_list(hypotheses, "preds")
-        streams = reference_streams(references, len(hypotheses))
+        hypotheses = segment_list([preds] if isinstance(preds, str) else preds, "preds")
+        streams = reference_streams([target] if isinstance(preds, str) else target, len(hypotheses))
         if hypotheses:
             scores = self.metric.segment_scores(hypotheses, streams)
             self.units += int(np.rint(scores * _UNITS_PER_POINT).sum())
