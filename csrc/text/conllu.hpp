@@ -62,13 +62,18 @@ inline bool names_no_word(std::string_view id) {
     return mark < id.size() && parse_count(id.substr(0, mark)) >= 0 && parse_count(id.substr(mark + 1)) >= 0;
 }
 
-// Reads "# key = value".
+// Reads "# key = value", or returns false for "# key".
 inline bool split_comment(std::string_view line, std::string_view& key, std::string_view& value) {
     const size_t equals = line.find('=');
-    if (equals == line.npos) return false;
     key = trim(line.substr(1, equals - 1));
+    if (equals == line.npos) return false;
     value = trim(line.substr(equals + 1));
     return true;
+}
+
+// What follows a line's first column, without the white space before it.
+inline std::string_view after_first_column(std::string_view line) {
+    return trim(line.substr(std::min(line.find('\t'), line.size())));
 }
 
 // Writes at most kColumns columns, and returns how many the line has.

@@ -18,7 +18,7 @@ def evaluate_parser(parser: Parser, treebank: FilePath, nbest: int = 50) -> dict
 
     The words are given, except "from text", where the parser gets each sentence's text and the figure is an F-score.
     """
-    gold = list(read_conllu(treebank))
+    gold = list(read_conllu(treebank, treebank=True))
     texts = [clean(sentence.text) for sentence in read_sentences(treebank)]
     total = sum(map(len, gold))
     right: Counter[str] = Counter()

@@ -96,11 +96,10 @@ def _open_files(
 ) -> tuple[list[SegmentFile], int | None]:
     if sum(request.path == "-" for request in requests) > 1:
         raise InputError("standard input can stand for only one file")
-    parsed = [request.path for request in requests if is_conllu(request.path)]
-    lines = _count(requests, encoding, plain_text) if count or parsed else None
-    texts = iter(_open_texts([request for request in requests if not is_conllu(request.path)], encoding, plain_text))
-    parses = iter(_open_parsed(parsed, encoding, lines) if parsed else [])
-    return [next(parses if is_conllu(request.path) else texts) for request in requests], lines
+    lines = _count(requests, encoding, plain_text) if count else None
+    texts = _open_texts([request for request in requests if not is_conllu(request.path)], encoding, plain_text)
+    parsed = _open_parsed([request.path for request in requests if is_conllu(request.path)], encoding, texts, lines)
+    return [(parsed if is_conllu(request.path) else texts).pop(0) for request in requests], lines
 
 
 def _open_texts(requests: Sequence[_Request], encoding: str, plain_text: bool) -> list[SegmentFile]:
@@ -112,10 +111,23 @@ def _open_texts(requests: Sequence[_Request], encoding: str, plain_text: bool) -
     return files
 
 
-def _open_parsed(paths: Sequence[FilePath], encoding: str, lines: int | None) -> list[SegmentFile]:
-    from labdep_fast.syntax.conllu import read_conllu
+def _open_parsed(
+    paths: Sequence[FilePath], encoding: str, texts: list[SegmentFile], lines: int | None
+) -> list[SegmentFile]:
+    if not paths:
+        return []
+    from labdep_fast.syntax.conllu.grouping import choose_groupings, read_grouped
 
-    return [SegmentFile(path, [display_name(path)], zip(read_conllu(path, encoding))) for path in paths]
+    def count_text() -> int | None:
+        if lines is not None or not texts:
+            return lines
+        texts[0].rows = iter(held := list(texts[0].rows))  # it may be a pipe
+        return len(held)
+
+    return [
+        SegmentFile(path, [display_name(path)], zip(read_grouped(path, encoding, grouping, words_only=False)))
+        for path, grouping in zip(paths, choose_groupings(paths, encoding, count_text), strict=True)
+    ]
 
 
 def _single(file: SegmentFile) -> SegmentFile:

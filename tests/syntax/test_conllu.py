@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.syntax.conllu import Multiword, format_segment, read_conllu, read_sentences
 from labdep_fast.syntax.conllu._reader import SegmentReader
+from labdep_fast.syntax.reading import read_segments, stream_aligned
 from labdep_fast.syntax.segment import ParsedSegment
 
 TREEBANK = """\
@@ -188,3 +189,84 @@ def test_words_alone_suffice_for_parsing_afresh():
 def test_faults_are_named(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def file_of(tmp_path, text, name="x.conllu"):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    return tmp_path / name
+
+
+def token(number, form, head, tag="X"):
+    return f"{number}\t{form}\t{form}\t{tag}\t_\t_\t{head}\tdep\t_\t_\n"
+
+
+@pytest.mark.parametrize("space", [" ", "  ", "\xa0", "\u3000", "\t", "\n", "\r\n", " \n\n"])
+@pytest.mark.parametrize("tag", ["SPACE", "X"])
+def test_spacys_white_space_tokens_are_not_words(space, tag):
+    spaced = token(1, space, 2, tag) + token(2, "a", 4) + token(3, space, 4, tag) + token(4, "b", 0) + token(5, "c", 3)
+    plain = token(1, "a", 2) + token(2, "b", 0) + token(3, "c", 2)
+    assert read(spaced + token(6, space, 5, tag) + "\n" + sentence(0)) == read(plain + "\n" + sentence(0))
+
+
+def test_a_line_of_white_space_is_an_empty_segment():
+    assert [words for words, *_ in read(token(1, " ", 0, "SPACE") + "\n" + sentence(0))] == [[], ["a"]]
+
+
+PARAGRAPHS = "# newdoc\n# newpar\n" + 2 * sentence(0) + "# newpar id = p2\n" + sentence(0) + "# newdoc\n" + sentence(0)
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [
+        (PARAGRAPHS, [2, 1, 1]),
+        ("# newdoc\n# newpar\n" + 3 * sentence(0), [1, 1, 1]),
+        (2 * sentence(0, segment="intro") + sentence(0, segment="0:01-0:04") + sentence(0), [1, 1, 1, 1]),
+        (sentence(0) + sentence(0, segment="b"), [1, 1]),
+        (sentence(0, segment=17) + sentence(0, segment=4), [1, 1]),
+        (2 * sentence(0, segment=0) + sentence(0, segment=1), [2, 1]),
+        (2 * sentence(0, segment=1) + "# segment = 2\n\n" + sentence(0, segment=3), [2, 0, 1]),
+    ],
+    ids=["paragraphs", "one mark", "names", "late name", "other numbers", "from 0", "by hand"],
+)
+def test_other_tools_comments(tmp_path, text, lengths):
+    assert list(map(len, read_segments(file_of(tmp_path, text)))) == lengths
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [(PARAGRAPHS, [2, 1, 1]), (PARAGRAPHS, [1, 1, 1, 1]), ("# newpar\n" + 2 * sentence(0), [2])],
+    ids=["paragraphs", "sentences", "one line"],
+)
+def test_the_file_beside_it_settles_what_a_paragraph_is(tmp_path, text, lengths):
+    for peer in (
+        file_of(tmp_path, "a\n" * len(lengths), "a.txt"),
+        file_of(tmp_path, sentence(0) * len(lengths), "a.conll"),
+    ):
+        assert [len(parsed) for parsed, _ in stream_aligned([file_of(tmp_path, text), peer])] == lengths
+
+
+def test_unequal_files_do_not_become_one_paragraph_each(tmp_path):
+    paths = [file_of(tmp_path, "# newpar\n" + count * sentence(0), f"{count}.conllu") for count in (2, 3)]
+    with pytest.raises(InputError, match="unequal"):
+        list(stream_aligned(paths))
+
+
+@given(segments(), st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from('"\\\n\r\t e\u0301')))
+def test_the_original_line_is_kept(segment, text):
+    reader = SegmentReader("x.conllu", False)
+    first, second = reader.feed(written([segment.with_text(text), segment]).encode()) + reader.finish()
+    assert (first.text, second.text) == (text, None)
+
+
+def test_other_tools_text_comments_give_the_line(tmp_path):
+    assert [segment.text for segment in read_segments(file_of(tmp_path, TREEBANK))] == [None, "Go!"]
+
+
+def test_the_formats_validator_accepts_what_parse_writes(labdep, tmp_path):
+    validator = pytest.importorskip("udtools.validator")
+    text = "Zoe\u0308  left.\tShe “ran”. \n\n\u200b\nIt rained.\n"
+    labdep("parse", "-k", 2, "-o", tmp_path / "x.conllu", stdin=text)
+    state = validator.Validator(lang="en", level=2).validate_files([str(tmp_path / "x.conllu")])
+    assert state.passed(), str(state)
+    assert [segment.text for segment in read_segments(tmp_path / "x.conllu")] == text.split("\n")[:-1]
+    assert all(sentence.words[0].form != "_" for sentence in read_sentences(tmp_path / "x.conllu"))

@@ -73,7 +73,7 @@ def _add_token(sentence: Sentence, columns: list[str]) -> None:
     if len(columns) != 10:
         raise ValueError(f"CoNLL-U has 10 columns separated by tabs, and this line has {len(columns)}")
     word_id, form, lemma, tag, _, feats, head, relation, _, misc = columns
-    if "." in word_id:
+    if "." in word_id or misc == "EmptySegment=Yes":
         return
     first, dash, last = word_id.partition("-")
     if first != str(len(sentence.words) + 1) or (dash and not (last.isdecimal() and int(last) >= int(first))):
