@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -39,6 +40,11 @@ def map_on_cluster(
                 yield from results
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise LabdepError(f"the Dask cluster failed: {error}") from error
+        except Exception as error:
+            # A client without its scheduler fails in many ways, down to an AttributeError.
+            if client.status == "running" or isinstance(error, LabdepError):
+                raise
+            raise LabdepError("the Dask cluster failed: the connection to its scheduler is lost") from error
 
 
 @contextmanager
@@ -46,12 +52,28 @@ def _connection(distributed: Any, scheduler: Any) -> Iterator[Any]:
     if isinstance(scheduler, distributed.Client):
         yield scheduler
         return
+    with _without_logged_tracebacks():
+        try:
+            client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise LabdepError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+        with client:
+            yield client
+
+
+@contextmanager
+def _without_logged_tracebacks() -> Iterator[None]:
+    """Dask logs each try at reconnecting with a traceback, and our error says the same in one line."""
+    logger = logging.getLogger("distributed.client")
+
+    def has_no_traceback(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger.addFilter(has_no_traceback)
     try:
-        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise LabdepError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    with client:
-        yield client
+        yield
+    finally:
+        logger.removeFilter(has_no_traceback)
 
 
 def _run_task(task: bytes) -> list[Any]:

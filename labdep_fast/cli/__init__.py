@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import copy
+import errno
 import functools
 import importlib
 import io
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import click
 
+from labdep_fast._util.files import display_name
+from labdep_fast._util.termination import unwinding_on_termination
 from labdep_fast._version import __version__
+from labdep_fast.cli.overwriting import refuse_overwriting
 from labdep_fast.errors import LabdepError, LabdepWarning
 
 # Each lives in the module of its name, as `command`. The summaries stand here so that --help imports none of them.
@@ -46,17 +52,21 @@ class _Labdep(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        command = copy.copy(importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command)
+        command.callback = functools.partial(_run_guarded, command.callback)
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> None:
+        sys.stdin = sys.stdin or io.TextIOWrapper(_ClosedStream())
+        sys.stdout = sys.stdout or io.TextIOWrapper(_ClosedStream(), write_through=True)
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
-            with warnings.catch_warnings():
+            with unwinding_on_termination(), warnings.catch_warnings():
                 warnings.simplefilter("default", LabdepWarning)
                 warnings.showwarning = functools.partial(_show_warning, set())
                 super().invoke(ctx)
@@ -75,7 +85,25 @@ class _Labdep(click.Group):
             sys.exit(_PIPE_CLOSED)
         except OSError as error:
             _drop_unwritable_output()
-            _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+            cause = error.strerror or str(error)
+            _fail(f"{display_name(error.filename)}: {cause}" if isinstance(error.filename, str) else cause)
+
+
+class _ClosedStream(io.BytesIO):
+    """Stands in for a standard stream that the shell has closed. Python's None would drop results in silence."""
+
+    def write(self, data: Any) -> int:
+        if data:
+            raise OSError(errno.EBADF, "cannot write to standard output: it is closed")
+        return 0
+
+    def read1(self, size: int | None = -1) -> bytes:
+        raise OSError(errno.EBADF, "it is closed")
+
+
+def _run_guarded(callback: Callable[..., None], /, **arguments: Any) -> None:
+    refuse_overwriting(click.get_current_context())
+    callback(**arguments)
 
 
 def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:

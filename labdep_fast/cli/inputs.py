@@ -77,7 +77,7 @@ def _open_inputs(
         raise click.UsageError("--columns names the columns of a --table")
     if not references:
         raise click.UsageError("Missing argument 'REF...': name the references before -i, or give a --table")
-    if not systems and sys.stdin is not None and sys.stdin.isatty():  # waiting for it to be typed looks like a hang
+    if not systems and sys.stdin.isatty():  # waiting for it to be typed looks like a hang
         raise click.UsageError("name the system output with -i, or pipe it in")
     from labdep_fast.syntax.reading import read_inputs
 

@@ -110,7 +110,5 @@ def _read_blocks(path: FilePath) -> Iterator[bytes]:
 
 def _open_bytes(path: FilePath) -> AbstractContextManager[Any]:
     if path == "-":
-        if sys.stdin is None:
-            raise OSError("it is closed")
         return nullcontext(sys.stdin.buffer)
     return gzip.open(path) if is_gzip(path) else open(path, "rb")

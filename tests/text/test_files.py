@@ -95,18 +95,19 @@ def test_writing_keeps_permissions_and_links(tmp_path, name):
     [
         ("raise KeyboardInterrupt", "KeyboardInterrupt"),
         ("resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); stream.write('x' * 1000)", "File too large: 'out'"),
+        ("os.kill(os.getpid(), 15); time.sleep(30)", ""),
         ("os.kill(os.getpid(), 9)", ""),
     ],
-    ids=["interrupt", "full disk", "kill"],
+    ids=["interrupt", "full disk", "terminate", "kill"],
 )
 def test_a_failed_write_leaves_the_previous_file(tmp_path, failure, message):
     (tmp_path / "out").write_text("previous")
     script = (
-        "import os, resource\nfrom labdep_fast._util.files import atomic_write\n"
+        "import os, resource, time\nfrom labdep_fast._util.files import atomic_write\n"
         f"with atomic_write('out') as stream:\n stream.write('new'); stream.flush(); {failure}"
     )
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode and message in result.stderr
     assert (tmp_path / "out").read_text() == "previous"
-    if message:
+    if result.returncode != -9:
         assert os.listdir(tmp_path) == ["out"]

@@ -1,5 +1,6 @@
 """A real Dask cluster of two worker processes, on this machine alone."""
 
+import logging
 import os
 import signal
 import socket
@@ -73,3 +74,22 @@ def test_an_absent_scheduler_is_an_error(monkeypatch):
         metric = Metric(scheduler=f"tcp://127.0.0.1:{unanswered.getsockname()[1]}")
         with pytest.raises(LabdepError, match="cannot reach a Dask scheduler"):
             metric.corpus_score(["a"], [["b"]])
+
+
+@pytest.mark.parametrize("chunks_before", [0, 3])
+def test_a_scheduler_that_has_gone_is_an_error_without_tracebacks(monkeypatch, caplog, chunks_before):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 1)
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "processes": False, "protocol": "tcp"}
+    settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    quick = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "1s"})
+    with quick, distributed.LocalCluster(n_workers=0, **settings) as local:
+
+        def chunks():
+            yield from range(chunks_before)
+            local.sync(local.scheduler.close)
+            yield from range(3)
+
+        with pytest.raises(LabdepError, match="the Dask cluster failed"):
+            list(cluster.map_on_cluster(max, 0, chunks(), local.scheduler_address))
+    assert not [record for record in caplog.records if record.exc_info and record.name == "distributed.client"]
