@@ -107,21 +107,30 @@ def peer_label(column: str, labels: Sequence[str]) -> str:
 
 
 def _metric_scores(metrics: Sequence[Metric], hypotheses: list[str], references: list[str]) -> Floats:
-    """Metrics with the same parser and K share the parses of each chunk."""
+    """[metrics, hypotheses]. Each file's language has been checked, and a part of one might mislead that check."""
+    metrics = [metric.without_language_check() for metric in metrics]
+    parsing = [metric for metric in metrics if metric.uses_parser]
+    scores = {}
+    if len(parsing) > 1:
+        scores = dict(zip(parsing, _scores_on_shared_parses(parsing, hypotheses, references), strict=True))
+    scores |= {metric: metric.segment_scores(hypotheses, [references]) for metric in metrics if metric not in scores}
+    return np.array([scores[metric] for metric in metrics])
+
+
+def _scores_on_shared_parses(metrics: Sequence[Metric], hypotheses: list[str], references: list[str]) -> Floats:
+    """Metrics with the same parser, K and case share the parses of each chunk."""
     scores = np.empty((len(metrics), len(hypotheses)))
     order = np.argsort(number_distinct(references)[0], kind="stable")
     with progress_bar(len(order), metrics[0].progress) as bar:
         for start in range(0, len(order), _CHUNK_ITEMS):
             chunk = order[start : start + _CHUNK_ITEMS].tolist()
             positions, texts = number_distinct(side[index] for side in (hypotheses, references) for index in chunk)
-            parses: dict[tuple[str, int], list[ParsedSegment]] = {}
+            parses: dict[tuple[str, int, bool], list[ParsedSegment]] = {}
             for metric, own_scores in zip(metrics, scores, strict=True):
-                key = metric.parser.identity, metric.nbest
+                key = metric.parser.identity, metric.nbest, metric.lowercase
                 parses[key] = metric.parse(parses.get(key, texts), cache=False)
                 sides = [parses[key][position] for position in positions]
-                own_scores[chunk] = metric.without_language_check().row_scores(
-                    sides[: len(chunk)], [[side] for side in sides[len(chunk) :]]
-                )
+                own_scores[chunk] = metric.row_scores(sides[: len(chunk)], [[side] for side in sides[len(chunk) :]])
             bar.update(len(chunk))
     return scores
 

@@ -21,13 +21,14 @@ class MetricLabdep(metrics.Metric):
 
         model: str = "default"
         lang: str | None = None
-        parser: str = "builtin"
-        nbest: int = 50
+        parser: str | None = None
+        nbest: int | None = None
         jobs: int | None = None
+        lowercase: bool = False
 
     def __init__(self, cfg: MetricLabdep.Config) -> None:
         super().__init__(cfg)
-        self.scorer = Metric(**{name: value for name, value in asdict(cfg).items() if value is not None})
+        self.scorer = Metric(**asdict(cfg))
 
     def score(self, hypothesis: str, reference: str, *_: Any, **__: Any) -> float:
         return self.scorer.sentence_score(hypothesis, [reference]).score

@@ -11,7 +11,7 @@ import torchmetrics
 
 from labdep_fast.integrations._references import reference_streams
 from labdep_fast.metric import Metric
-from labdep_fast.metric.rows import segment_list
+from labdep_fast.metric.rows import blank_rows, corpus_rows, segment_list
 
 # Whole numbers add up alike in any order, and survive the `half()` or `to(dtype)` of a model that holds the metric.
 _UNITS_PER_POINT = 1 << 24
@@ -41,6 +41,7 @@ class LabdepScore(torchmetrics.Metric):
         streams = reference_streams([target] if isinstance(preds, str) else target, len(hypotheses))
         if hypotheses:
             scores = self.metric.segment_scores(hypotheses, streams)
+            scores = np.delete(scores, blank_rows(corpus_rows(hypotheses, streams)))
             self.units += int(np.rint(scores * _UNITS_PER_POINT).sum())
             self.segments += len(scores)
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from labdep_fast.errors import InputError
 from labdep_fast.learning._ngrams import ngram_matches
 from labdep_fast.learning.judgements import Floats, number_distinct
+from labdep_fast.text.languages import primary_language
 
 BASELINES = ("BLEU", "BLEU+1", "chrF")
 CORPUS_CHRF = "corpus-chrF"
@@ -37,7 +38,7 @@ class Baselines:
 
     def __init__(self, hypotheses: Sequence[str], references: Sequence[str], lang: str | None = None) -> None:
         self._positions, self._pairs = number_distinct(zip(hypotheses, references, strict=True))
-        self.tokenizer = _TOKENIZERS.get(lang.partition("-")[0], "13a") if lang else _tokenizer_for_script(references)
+        self.tokenizer = _TOKENIZERS.get(primary_language(lang), "13a") if lang else _tokenizer_for_script(references)
 
     def scores(self, name: str) -> Floats:
         """A sentence-level score for each hypothesis."""

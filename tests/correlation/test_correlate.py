@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from sacrebleu import corpus_chrf
+from sacrebleu.metrics import BLEU
 
 from labdep_fast import InputError, Metric
 from labdep_fast.correlation import correlate
@@ -85,3 +86,36 @@ def test_systems_are_compared_by_corpus_chrf_and_pooled(labdep, judged):
     assert (pooled["pairs"], pooled["baseline"]) == (6, "corpus-chrF")
     assert pooled["system-pairwise"]["lfg-f"]["difference"]["value"] == 0
     assert "Pooled over 6 pairs of systems" in labdep("correlate", judged, judged, "-m", "lfg-f").stdout
+
+
+def test_sharing_parses_changes_no_score(judged):
+    metrics = [Metric("lfg-f"), Metric(), Metric("r-h-l"), Metric("lfg-f", nbest=1)]
+    together = correlate(judged, metrics, baselines=[], measures=["pearson"], resamples=0).mean["pearson"]
+    judgements = read_judgements(judged)
+    alone = [metric.segment_scores(judgements.hypotheses, [judgements.references]) for metric in metrics]
+    expected = [np.corrcoef(scores, judgements.human)[0, 1] for scores in alone]
+    assert [estimate.value for estimate in together.values()] == pytest.approx(expected)
+
+
+def test_each_file_gets_its_own_scripts_tokeniser(labdep, judged, tmp_path, monkeypatch):
+    monkeypatch.setattr(Metric, "check_language", lambda *_: None)  # so that a model with a parser will do
+    texts = {
+        "zh": ["他昨天买了一辆红色的汽车。", "他昨天买了一辆红车。", "昨天他卖了一辆红色的汽车。", "她喜欢自行车。"],
+        "char": [
+            "彼は昨日赤い車を買った。",
+            "彼は昨日赤い車を買いました。",
+            "彼は赤い車を売った。",
+            "自転車が好きだ。",
+        ],
+    }
+    for tokenizer, (reference, *outputs) in texts.items():
+        rows = [f"{reference}\t{output}\t{score}" for output, score in zip(outputs, [9, 4, 1], strict=True)]
+        (tmp_path / f"{tokenizer}.tsv").write_text("\n".join(["reference\thypothesis\tscore", *rows]), "utf-8")
+    arguments = "correlate", tmp_path / "zh.tsv", tmp_path / "char.tsv", judged, "-m", "lfg-f", "--resamples", 0
+    files = json.loads(labdep(*arguments, "-f", "json").stdout)["files"]
+    assert [file["bleu_tokenizer"] for file in files] == ["zh", "char", "13a"]
+    for file, (tokenizer, (reference, *outputs)) in zip(files, texts.items(), strict=False):
+        bleu = BLEU(tokenize=tokenizer, smooth_method="add-k")
+        scores = [bleu.corpus_score([output], [[reference]]).score for output in outputs]
+        assert file["agreement"]["pearson"]["BLEU+1"]["value"] == pytest.approx(np.corrcoef(scores, [9, 4, 1])[0, 1])
+    assert "BLEU's tokeniser is zh" in labdep(*arguments).stdout

@@ -73,6 +73,9 @@ def test_shapes():
     metric.update([], [])
     metric.update("We left.", ["They stayed.", "We left."])
     assert metric.compute().item() == 100
+    metric.update(["", " "], ["", ["", ""]])
+    metric.update(["", ""], ["It rained.", ""])
+    assert metric.compute().item() == 50  # rows that are blank on every side do not count
     with pytest.raises(InputError, match="2 predictions need a reference, or a list of references, each; got 1"):
         metric.update(["We left.", "It rained."], [["We left.", "It rained."]])
     with pytest.raises(InputError, match="references"):
