@@ -15,6 +15,8 @@ from labdep_fast.model.model import Encoder
 from labdep_fast.syntax.cache import SegmentCache, TextOrParsed
 from labdep_fast.text.cleaning import clean
 
+_MOSTLY_DISTINCT = 0.9  # above this share of a chunk's references, the few repeats are cheaper to encode again
+
 
 class Encoded(NamedTuple):
     text: str  # cleaned
@@ -54,7 +56,7 @@ class VectorAnalysis(Analysis[Encoded]):
     ) -> Compared:
         """Text that will not come again goes straight through the encoder, with no object made for a segment."""
         count = len(hypotheses)
-        if reranking or (count > 1 and len(set(references)) < count):
+        if reranking or (count > 1 and len(set(references)) <= _MOSTLY_DISTINCT * count):
             segments = self.prepare([*hypotheses, *references], set(references))
             texts, natives, _ = zip(*segments, strict=True)
             features = self.encoder.rows(list(natives[:count]), list(natives[count:]))

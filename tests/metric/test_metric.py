@@ -3,6 +3,7 @@ import unicodedata
 
 import numpy as np
 import pytest
+from toy_encoder import toy_model
 
 from labdep_fast import InputError, LabdepWarning, Metric, ParsedSegment, read_segments
 from labdep_fast.metric import pairwise
@@ -16,7 +17,7 @@ NEAR = "Julie bought a car."
 FAR = "Heavy rain closed three roads."
 
 
-@pytest.fixture(scope="module", params=["lfg-f", "default"])
+@pytest.fixture(scope="module", params=["lfg-f", "default", toy_model()], ids=["lfg-f", "default", "toy"])
 def metric(request):
     return Metric(request.param, jobs=1)
 
@@ -58,7 +59,7 @@ def test_scores_depend_on_no_batch_order_thread_or_cache(metric, corpus):
     assert len(set(expected)) > 20
     order = random.Random(1).sample(range(len(expected)), len(expected))
     shuffled = [hypotheses[i] for i in order], [[references[i] for i in order]]
-    uncached = Metric(metric.model.name, jobs=3, cache_mb=0)
+    uncached = Metric(metric.model, jobs=3, cache_mb=0)
     assert uncached.segment_scores(*shuffled).tolist() == expected[order].tolist()
     assert metric.corpus_score(*shuffled).score == metric.corpus_score(hypotheses, [references]).score
     assert metric.corpus_score(*shuffled).score == pytest.approx(expected.mean())
@@ -74,7 +75,7 @@ def test_pairwise_equals_each_pair_alone(metric, corpus, monkeypatch):
     monkeypatch.setattr(pairwise, "_TILE", {"most": 2, "budget": 10_000})
     hypotheses, references = [*corpus[0][:8], "", corpus[0][0]], ["", *corpus[1][:8], " ", ""]
     expected = [[metric.sentence_score(h, [r]).score for r in references] for h in hypotheses]
-    assert Metric(metric.model.name, jobs=2).pairwise(hypotheses, references).tolist() == expected
+    assert Metric(metric.model, jobs=2).pairwise(hypotheses, references).tolist() == expected
     assert metric.pairwise([], references).shape == (0, len(references))
 
 
@@ -248,7 +249,8 @@ def test_a_language_without_a_parser_scores_only_parses(examples):
         metric.sentence_score("Hei", ["Hei"])
 
 
-def test_references_in_another_language_are_refused(metric):
+def test_references_in_another_language_are_refused():
+    metric = Metric("lfg-f")
     german = [f"Der Zug ist am {day}. Tag nicht gekommen, und wir haben auf den Bus gewartet." for day in range(30)]
     english = [f"The train did not come on day {day}, and we waited for the bus." for day in range(30)]
     with pytest.raises(InputError, match="-l"):
