@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
 
-from labdep_fast._util.files import atomic_write, display_name
+from labdep_fast._util.files import atomic_write
 from labdep_fast.cli import options
-from labdep_fast.syntax.reading import stream_aligned
+from labdep_fast.cli.inputs import input_options
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
+    from labdep_fast.text.inputs import Inputs
 
 
 @click.command("explain", cls=options.ListCommand)
-@options.references_argument
-@options.systems_option
+@input_options
 @options.output_option
 @click.option("-f", "--format", "layout", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option("--html", type=options.OUTPUT_FILE, help="Also write a self-contained page that draws the trees.")
@@ -28,19 +27,16 @@ if TYPE_CHECKING:
     "--segment", "segments", cls=options.ListOption, type=int, metavar="N...", help="Show these lines instead."
 )
 @click.option("--types", type=click.IntRange(min=1), default=12, show_default=True, help="Rows a table; JSON has all.")
-@options.encoding_option
 @options.metric_options
 def command(
     metric: Metric,
-    references: tuple[str, ...],
-    systems: tuple[str, ...],
+    inputs: Inputs,
     output: str,
     layout: str,
     html: str | None,
     worst: int,
     segments: tuple[int, ...],
     types: int,
-    encoding: str,
 ) -> None:
     """Show precision and recall by dependency type, each feature group's share of the score, and the worst segments.
 
@@ -52,9 +48,8 @@ def command(
     if html == output:
         raise click.UsageError("--html and -o must name different files")
     with atomic_write(output) as stream, atomic_write(html) if html else nullcontext() as page:
-        files = list(zip(*stream_aligned([*systems, *references], encoding), strict=True))
-        named = dict(zip(_distinct_names(systems), files[: len(systems)], strict=True))
-        explanation = explain(metric, named, files[len(systems) :], worst=worst, segments=segments)
+        corpus = inputs.load()
+        explanation = explain(metric, corpus.systems, corpus.references, worst=worst, segments=segments)
         if page:
             from labdep_fast.reports.explain_page import explanation_page
 
@@ -63,8 +58,3 @@ def command(
             stream.write(json.dumps(explanation.to_dict(), indent=1) + "\n")
         else:
             stream.write(explanation_text(explanation, types=types))
-
-
-def _distinct_names(paths: Sequence[str]) -> list[str]:
-    names = [display_name(path) for path in paths]
-    return [name if names.count(name) == 1 else f"{name} ({place})" for place, name in enumerate(names, 1)]

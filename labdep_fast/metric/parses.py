@@ -31,6 +31,7 @@ from labdep_fast.syntax.source import SegmentSource
 
 # Aligning token vectors takes time in the product of two segments' lengths: about 0.1 s here.
 _MAX_CHARS_WITH_VECTORS = 50_000
+_SEGMENTS_FOR_RELATIONS = 200  # enough of each side to show which scheme of relations it has
 
 
 class ParseAnalysis(Analysis[ParsedSegment]):
@@ -41,6 +42,7 @@ class ParseAnalysis(Analysis[ParsedSegment]):
         self.nbest = settings.parses_per_segment
         self._model = model
         self._language_assumed = settings.lang is None and settings.named_parser is None
+        self._parser_is_builtin = settings.named_parser is None
         self.source = SegmentSource(self._load_builtin, self.nbest, settings.cache_bytes, settings.lowercase)
         if settings.named_parser is not None:
             self.source.loaded_parser = settings.named_parser
@@ -103,6 +105,9 @@ class ParseAnalysis(Analysis[ParsedSegment]):
 
     def check_language(self, references: Sequence[TextOrParsed | None], hypotheses: Iterable[TextOrParsed]) -> None:
         """Given parses may meet each other in any language, unless the model was made for one parser's."""
+        hypotheses = list(hypotheses)
+        if ParsedSegment in map(type, chain(references, hypotheses)):
+            self._check_relations(references, hypotheses)
         tied = self.token_vectors or self._model.parser_identity is not None
         if tied or str in map(type, chain(references, hypotheses)):
             check_language(references, self.lang)
@@ -134,6 +139,16 @@ class ParseAnalysis(Analysis[ParsedSegment]):
             for segments in map_in_threads(parse, self.chunks(inputs), jobs):
                 bar.update(len(segments))
                 yield from segments
+
+    def _check_relations(self, *sides: Sequence[TextOrParsed | None]) -> None:
+        from labdep_fast.syntax.conllu.schemes import UNIVERSAL, check_relations, relations_of
+
+        found = []
+        for side in sides:
+            sample = list(islice(filter(None, side), _SEGMENTS_FOR_RELATIONS))
+            is_builtin = self._parser_is_builtin and str in map(type, sample)
+            found.append(UNIVERSAL if is_builtin else relations_of(self.source.prepare(sample, encode=False)))
+        check_relations(*found)
 
     def _reparse(self, segments: list[ParsedSegment]) -> list[ParsedSegment]:
         parsed = self.source.parser.reparse(segments, self.nbest)

@@ -20,6 +20,7 @@ class _Request(NamedTuple):
     path: FilePath
     role: Role = "hypothesis"
     columns: int | None = 1  # between tabs; None for as many as the file shows
+    runaways: bool = False
 
 
 def is_conllu(path: FilePath) -> bool:
@@ -52,13 +53,20 @@ def read_inputs(
 
 
 def stream_aligned(
-    paths: Sequence[FilePath], encoding: str = "utf-8", *, plain_text: bool = False, role: Role = "hypothesis"
+    paths: Sequence[FilePath],
+    encoding: str = "utf-8",
+    *,
+    plain_text: bool = False,
+    role: Role = "hypothesis",
+    runaways: bool = False,
 ) -> Iterator[tuple[str | ParsedSegment, ...]]:
     """Yield one segment from each file at a time. Files of unequal length, or with no segments, are an error.
 
-    `role` says which texts to take from an XML file that has several kinds.
+    `role` says which texts to take from an XML file that has several kinds. `runaways` is `open_line_file`'s.
     """
-    files, _ = _open_files([_Request(path, role) for path in paths], encoding, plain_text, count=False)
+    files, _ = _open_files(
+        [_Request(path, role, runaways=runaways) for path in paths], encoding, plain_text, count=False
+    )
     yield from zip_files(files if role == "reference" else list(map(_single, files)))
 
 
@@ -105,8 +113,12 @@ def _open_files(
 def _open_texts(requests: Sequence[_Request], encoding: str, plain_text: bool) -> list[SegmentFile]:
     """The first file whose segments have ids sets the order for the others that do."""
     files, order = [], None
-    for path, role, columns in requests:
-        files.append(open_line_file(path, encoding, role=role, columns=columns, plain_text=plain_text, order=order))
+    for path, role, columns, runaways in requests:
+        files.append(
+            open_line_file(
+                path, encoding, role=role, columns=columns, plain_text=plain_text, order=order, runaways=runaways
+            )
+        )
         order = order or files[-1].ids
     return files
 

@@ -35,13 +35,15 @@ def open_line_file(
     columns: int | None = 1,
     plain_text: bool = False,
     order: list[SegmentId] | None = None,
+    runaways: bool = False,
 ) -> SegmentFile:
     """Open a file with `columns` segments on each line between tabs, or with as many as it shows if that is None.
 
     `plain_text` takes each line as it is, whatever it looks like. `role` and `order` are for SGML and XML.
+    `runaways` lets a line past the limit on a segment through, to a caller that gives it no score.
     """
     name = display_name(path)
-    lines = read_lines(path, encoding, max_chars=MAX_SEGMENT_CHARS if columns == 1 else MAX_RECORD_CHARS)
+    lines = read_lines(path, encoding, max_chars=MAX_RECORD_CHARS if runaways or columns != 1 else MAX_SEGMENT_CHARS)
     shown = columns or 1
     if not plain_text:
         sample = _sample(lines)

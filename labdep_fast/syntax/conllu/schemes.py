@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from labdep_fast.errors import InputError
 from labdep_fast.syntax.segment import ParsedSegment
 
-_UNIVERSAL = {
+UNIVERSAL = {
     *("acl", "advcl", "advmod", "amod", "appos", "aux", "case", "cc", "ccomp", "clf", "compound", "conj", "cop"),
     *("csubj", "dep", "det", "discourse", "dislocated", "expl", "fixed", "flat", "goeswith", "iobj", "list", "mark"),
     *("nmod", "nsubj", "nummod", "obj", "obl", "orphan", "parataxis", "punct", "reparandum", "root", "vocative"),
@@ -23,8 +23,8 @@ def relations_of(segments: Iterable[ParsedSegment]) -> set[str]:
 def check_relations(one: Collection[str], other: Collection[str]) -> None:
     """Refuse two sides of which one has relations that are not universal, and the other shows that it is universal."""
     for doubtful, universal in (one, other), (other, one):
-        foreign = sorted(set(doubtful) - _UNIVERSAL)
-        shows_universal = _UNIVERSAL.issuperset(universal) and not _ONLY_UNIVERSAL.isdisjoint(universal)
+        foreign = sorted(set(doubtful) - UNIVERSAL)
+        shows_universal = UNIVERSAL.issuperset(universal) and not _ONLY_UNIVERSAL.isdisjoint(universal)
         if foreign and shows_universal and _ONLY_UNIVERSAL.isdisjoint(doubtful):
             raise InputError(
                 f"parses with relations such as {', '.join(foreign[:5])} cannot meet Universal Dependencies, which the "
