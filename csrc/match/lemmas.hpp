@@ -24,6 +24,7 @@ struct Senses {
     std::vector<uint8_t> tags_seen;  // a bit per tag, for each lemma
 
     void build(const Segment& segment, const SynonymTable& table) {
+        table.prefetch(segment.lemma_hashes);
         senses.clear();
         tags_seen.assign(segment.lemmas.size(), 0);
         for (const Word& word : segment.words) {

@@ -1,15 +1,22 @@
 // Products of unsigned bytes and small signed weights, summed exactly in 32 bits, and the rounding back to bytes.
 //
-// A strip is 64 columns of weights, stored as [depth / 4][part][lane][4 steps of depth], where a lane's four parts are
-// neighbouring columns. So four vectors of sums become one vector of bytes by shifts alone, at any vector width.
+// A strip is 64 columns of weights, stored as [depth / 4][part][lane][4 steps of depth]. Each run of 16 columns gives
+// four lanes to each of the four parts, since that is how x86 packs four vectors into one, at any vector width.
 #pragma once
 
 #if defined(__x86_64__)
+// GCC 12 warns of its own header's undefined vectors.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -17,12 +24,14 @@
 
 namespace labdep::byte_products {
 
-constexpr int kStrip = 64, kParts = 4;
+constexpr int kStrip = 64, kParts = 4, kPartLanes = kStrip / kParts;
 // Without VNNI two products are added in 16 bits, which larger weights could overflow.
 constexpr int kLargestWeight = 63;
+// Adding this to a small float rounds it to the nearest whole number, or the even one, and leaves that in its low bits.
+constexpr float kRounder = 3 << 22;
 
 // Where a column's values lie within its strip, in lanes.
-constexpr int place_of(int column) { return column % kParts * (kStrip / kParts) + column % kStrip / kParts; }
+constexpr int place_of(int column) { return column / 4 % kParts * kPartLanes + column % kStrip / 16 * 4 + column % 4; }
 
 // What differs between instruction sets. Vectors pass by reference, since callers are compiled for the baseline too.
 template <Isa isa>
@@ -30,7 +39,7 @@ struct Ops {
     using Ints = Vector<int32_t, 16>;
     using Floats = Vector<float, 16>;
 #if defined(__aarch64__)
-    static constexpr int kRows = 4;  // whose sums fit in registers
+    static constexpr int kRows = 6;  // whose sums fit in registers
 #else
     static constexpr int kRows = 2;
 #endif
@@ -64,9 +73,32 @@ struct Ops {
         for (int lane = 0; lane < 4; ++lane) sums[lane] = std::fma(bytes[lane], factor, sums[lane]);
 #endif
     }
+
+    // A bit for each lane that is not 0.
+    static uint32_t used_lanes(const uint8_t* bytes) {
+        const Ints bits = (load<Ints>(bytes) != 0) & Ints{1, 2, 4, 8};
+        return bits[0] | bits[1] | bits[2] | bits[3];
+    }
+
+    static void load_part(Floats& values, const uint8_t* bytes, int part) {
+        for (int lane = 0; lane < 4; ++lane) values[lane] = bytes[4 * part + lane];
+    }
+
+    // The nearest byte to each value plus `zero`, which is 0 or 128.
+    static void store_bytes(uint8_t* bytes, const Floats (&parts)[kParts], int zero) {
+        int32_t rounded[kParts * 4];
+        for (int part = 0; part < kParts; ++part) store(rounded + 4 * part, parts[part] + (kRounder + zero));
+        // Positive floats are ordered as their bits are.
+        const int32_t lowest = load<int32_t>(&kRounder);
+        for (int at = 0; at < kParts * 4; ++at)
+            bytes[at] = uint8_t(std::min(std::max(rounded[at], lowest), lowest + 255));
+    }
 };
 
 #if defined(__x86_64__)
+// For a byte shuffle that widens one part of each 16 bytes. A set top bit gives 0.
+constexpr int32_t widening(int part, int lane) { return ~0xff | (4 * part + lane); }
+
 template <>
 struct Ops<Isa::kAvx2> {
     using Ints = Vector<int32_t, 32>;
@@ -79,6 +111,22 @@ struct Ops<Isa::kAvx2> {
     }
     LABDEP_TARGET_AVX2 static void add_fused(Floats& sums, const Floats& bytes, float factor) {
         sums = _mm256_fmadd_ps(bytes, _mm256_set1_ps(factor), sums);
+    }
+    LABDEP_TARGET_AVX2 static uint32_t used_lanes(const uint8_t* bytes) {
+        const __m256i values = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
+        return 0xff ^ _mm256_movemask_ps(__m256(_mm256_cmpeq_epi32(values, _mm256_setzero_si256())));
+    }
+    LABDEP_TARGET_AVX2 static void load_part(Floats& values, const uint8_t* bytes, int part) {
+        const int32_t a = widening(part, 0), b = a + 1, c = a + 2, d = a + 3;
+        const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
+        values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(all, _mm256_setr_epi32(a, b, c, d, a, b, c, d)));
+    }
+    LABDEP_TARGET_AVX2 static void store_bytes(uint8_t* bytes, const Floats (&parts)[kParts], int zero) {
+        const __m256i low = _mm256_packs_epi32(_mm256_cvtps_epi32(parts[0]), _mm256_cvtps_epi32(parts[1]));
+        const __m256i high = _mm256_packs_epi32(_mm256_cvtps_epi32(parts[2]), _mm256_cvtps_epi32(parts[3]));
+        const __m256i all =
+            zero ? _mm256_packs_epi16(low, high) ^ _mm256_set1_epi8(-128) : _mm256_packus_epi16(low, high);
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(bytes), all);
     }
 };
 
@@ -96,37 +144,30 @@ struct Ops<Isa::kAvx512> {
     LABDEP_TARGET_AVX512 static void add_fused(Floats& sums, const Floats& bytes, float factor) {
         sums = _mm512_fmadd_ps(bytes, _mm512_set1_ps(factor), sums);
     }
+    LABDEP_TARGET_AVX512 static uint32_t used_lanes(const uint8_t* bytes) {
+        const __m512i values = _mm512_loadu_si512(bytes);
+        return _mm512_test_epi32_mask(values, values);
+    }
+    LABDEP_TARGET_AVX512 static void load_part(Floats& values, const uint8_t* bytes, int part) {
+        const int32_t a = widening(part, 0);
+        const __m512i order = _mm512_set4_epi32(a + 3, a + 2, a + 1, a);
+        values = _mm512_cvtepi32_ps(_mm512_shuffle_epi8(_mm512_loadu_si512(bytes), order));
+    }
+    LABDEP_TARGET_AVX512 static void store_bytes(uint8_t* bytes, const Floats (&parts)[kParts], int zero) {
+        const __m512i low = _mm512_packs_epi32(_mm512_cvtps_epi32(parts[0]), _mm512_cvtps_epi32(parts[1]));
+        const __m512i high = _mm512_packs_epi32(_mm512_cvtps_epi32(parts[2]), _mm512_cvtps_epi32(parts[3]));
+        const __m512i all =
+            zero ? _mm512_packs_epi16(low, high) ^ _mm512_set1_epi8(-128) : _mm512_packus_epi16(low, high);
+        _mm512_storeu_si512(bytes, all);
+    }
 };
 #endif
 
-// Adding this to a small float rounds it to the nearest whole number, or the even one, and leaves that in its low bits.
-constexpr float kRounder = 3 << 22;
-
 template <Isa isa>
-LABDEP_INLINE typename Ops<isa>::Floats all_lanes(float value) {
+LABDEP_INLINE void fill(typename Ops<isa>::Floats& all, float value) {
     typename Ops<isa>::Ints bits;
     Ops<isa>::fill(bits, load<int32_t>(&value));
-    return typename Ops<isa>::Floats(bits);
-}
-
-// The nearest byte to each value plus `zero`, as a float above kRounder. `zero` is even, so ties round alike.
-template <Isa isa, int zero, class Floats>
-LABDEP_INLINE Floats rounded_byte(const Floats& values) {
-    using Ints = typename Ops<isa>::Ints;
-    // Positive floats are ordered as their bits are, and whole numbers compare faster.
-    const auto lowest = Ints(all_lanes<isa>(kRounder)), highest = Ints(all_lanes<isa>(kRounder + 255));
-    Ints bits = Ints(values + (kRounder + zero));
-    bits = bits > lowest ? bits : lowest;
-    return Floats(bits < highest ? bits : highest);
-}
-
-template <Isa isa, int zero, class Floats>
-LABDEP_INLINE void store_bytes(uint8_t* to, const Floats (&parts)[kParts]) {
-    using Words = Vector<uint32_t, sizeof(Floats)>;
-    Words bytes[kParts];
-    for (int part = 0; part < kParts; ++part) bytes[part] = Words(rounded_byte<isa, zero>(parts[part]));
-    const Words packed = ((bytes[0] | bytes[1] << 8) & 0xffff) | bytes[2] << 16 | bytes[3] << 24;
-    store(to, packed);
+    all = typename Ops<isa>::Floats(bits);
 }
 
 }  // namespace labdep::byte_products

@@ -12,7 +12,8 @@ using namespace byte_products;
 namespace {
 
 // Every instruction set's block of rows divides this, and buffers have this many rows to spare.
-constexpr size_t kSpareRows = 12;
+constexpr size_t kSpareRows = 6;
+constexpr int kWidthStep = 128;  // every width is a multiple of this
 
 void require(bool condition, const char* problem) {
     if (!condition) throw std::invalid_argument(problem);
@@ -23,7 +24,7 @@ template <Isa isa>
 struct Block {
     using Ints = typename Ops<isa>::Ints;
     using Floats = typename Ops<isa>::Floats;
-    static constexpr int kRows = Ops<isa>::kRows, kColumns = sizeof(Ints), kPartLanes = kStrip / kParts;
+    static constexpr int kRows = Ops<isa>::kRows, kColumns = sizeof(Ints);
     static_assert(kSpareRows % kRows == 0);
 
     Ints sums[kRows][kParts];
@@ -53,12 +54,6 @@ struct Block {
                 for (int part = 0; part < kParts; ++part) Ops<isa>::add_products(sums[row][part], bytes, parts[part]);
             }
         }
-    }
-
-    LABDEP_INLINE void add_adjacent(const uint8_t* first, const uint8_t* weights, size_t depth) {
-        const uint8_t* rows[kRows];
-        for (int row = 0; row < kRows; ++row) rows[row] = first + row * depth;
-        add(rows, weights, depth);
     }
 
     LABDEP_INLINE void scale(int row, const float* scales, Floats (&values)[kParts]) const {
@@ -95,44 +90,78 @@ struct Network::Read {
                 for (int row = 0; row < Sums::kRows; ++row) {
                     typename Sums::Floats values[kParts];
                     block.scale(row, scales, values);
-                    store_bytes<isa, 0>(at(row)->result + column, values);
+                    Ops<isa>::store_bytes(at(row)->result + column, values, 0);
                 }
             }
         }
     }
 };
 
-// The update, rounded to a byte, is added to the stream.
+// The update, rounded to a byte, is added to the stream. The ReLU leaves about half of a word's groups of four bytes
+// all 0, so words go one at a time and skip those.
 struct Network::Write {
+    static constexpr int kHalves = 2;  // vectors of bytes at once, which is enough sums that none waits for another
+
     template <Isa isa>
     static LABDEP_INLINE void run(const Layer& layer, const uint8_t* hidden, uint8_t* stream, size_t words) {
-        using Sums = Block<isa>;
-        using Floats = typename Sums::Floats;
+        using Layout = Block<isa>;
+        using Ints = typename Layout::Ints;
+        using Floats = typename Layout::Floats;
+        constexpr int kColumns = Layout::kColumns;
         const Product& product = layer.write;
-        const size_t width = product.columns, depth = product.depth;
-        const float offset = layer.offset, update_factor = layer.update_factor, stream_factor = layer.stream_factor;
-        for (int column = 0; column < product.columns; column += Sums::kColumns) {
-            const size_t lane = Sums::first_lane(column);
-            const float* scales = &product.scales[lane];
-            for (size_t word = 0; word < words; word += Sums::kRows) {
-                Sums block;
-                block.start(&product.biases[lane]);
-                block.add_adjacent(hidden + word * depth, Sums::weights_at(product.weights, depth, column, 0), depth);
+        const int width = product.columns, depth = product.depth;
+        const float update_factor = layer.update_factor, stream_factor = layer.stream_factor;
+        Floats offset, lowest, highest;
+        fill<isa>(offset, layer.offset), fill<isa>(lowest, kRounder), fill<isa>(highest, kRounder + 255);
+
+        for (int column = 0; column < width; column += kHalves * kColumns) {
+            const uint8_t* weights[kHalves];
+            const int32_t* biases[kHalves];
+            const float* scales[kHalves];
+            for (int half = 0; half < kHalves; ++half) {
+                weights[half] = Layout::weights_at(product.weights, depth, column + half * kColumns, 0);
+                biases[half] = &product.biases[Layout::first_lane(column + half * kColumns)];
+                scales[half] = &product.scales[Layout::first_lane(column + half * kColumns)];
+            }
+            for (size_t word = 0; word < words; ++word) {
+                Ints sums[kHalves][kParts];
+                for (int half = 0; half < kHalves; ++half)
+                    for (int part = 0; part < kParts; ++part)
+                        sums[half][part] = load<Ints>(biases[half] + part * kPartLanes);
+                const uint8_t* row = hidden + word * depth;
+                for (int first = 0; first < depth; first += kWidthStep) {
+                    uint32_t used = 0;
+                    for (int at = 0; at < kWidthStep; at += kColumns)
+                        used |= Ops<isa>::used_lanes(row + first + at) << at / 4;
+                    for (; used; used &= used - 1) {
+                        const size_t step = first + 4 * __builtin_ctz(used);
+                        Ints bytes;
+                        Ops<isa>::fill(bytes, load<int32_t>(row + step));
 #pragma GCC unroll 8
-                for (int row = 0; row < Sums::kRows; ++row) {
-                    uint8_t* own = stream + (word + row) * width + column;
-                    const auto before = load<typename Sums::Ints>(own);
-                    Floats updates[kParts], after[kParts];
-                    block.scale(row, scales, updates);
+                        for (int at = 0; at < kHalves * kParts; ++at) {
+                            const auto own = load<Ints>(weights[at / kParts] + (step + at % kParts) * kStrip);
+                            Ops<isa>::add_products(sums[at / kParts][at % kParts], bytes, own);
+                        }
+                    }
+                }
+#pragma GCC unroll 2
+                for (int half = 0; half < kHalves; ++half) {
+                    uint8_t* own = stream + word * width + column + half * kColumns;
+                    Floats after[kParts], before;
 #pragma GCC unroll 4
                     for (int part = 0; part < kParts; ++part) {
-                        const Floats update = rounded_byte<isa, kByteZero>(updates[part]) - kRounder;
-                        const Floats kept = __builtin_convertvector(before >> 8 * part & 255, Floats);
-                        after[part] = all_lanes<isa>(offset);
-                        Ops<isa>::add_fused(after[part], update, update_factor);
-                        Ops<isa>::add_fused(after[part], kept, stream_factor);
+                        const auto scale = load<Floats>(scales[half] + part * kPartLanes);
+                        const Floats update = __builtin_convertvector(sums[half][part], Floats) * scale;
+                        // Positive floats are ordered as their bits are, and whole numbers compare faster.
+                        auto bits = Ints(update + (kRounder + kByteZero));
+                        bits = bits > Ints(lowest) ? bits : Ints(lowest);
+                        bits = bits < Ints(highest) ? bits : Ints(highest);
+                        after[part] = offset;
+                        Ops<isa>::add_fused(after[part], Floats(bits) - kRounder, update_factor);
+                        Ops<isa>::load_part(before, own, part);
+                        Ops<isa>::add_fused(after[part], before, stream_factor);
                     }
-                    store_bytes<isa, 0>(own, after);
+                    Ops<isa>::store_bytes(own, after, 0);
                 }
             }
         }
@@ -152,12 +181,14 @@ struct Network::Output {
             for (size_t word = 0; word < words; word += Sums::kRows) {
                 Sums block;
                 block.start(&product.biases[lane]);
-                block.add_adjacent(stream + word * depth, Sums::weights_at(product.weights, depth, column, 0), depth);
+                const uint8_t* rows[Sums::kRows];
+                for (int row = 0; row < Sums::kRows; ++row) rows[row] = stream + (word + row) * depth;
+                block.add(rows, Sums::weights_at(product.weights, depth, column, 0), depth);
 #pragma GCC unroll 8
                 for (int row = 0; row < Sums::kRows; ++row) {
                     typename Sums::Floats values[kParts];
                     block.scale(row, scales, values);
-                    store_bytes<isa, kByteZero>(outputs + (word + row) * stride + column, values);
+                    Ops<isa>::store_bytes(outputs + (word + row) * stride + column, values, kByteZero);
                 }
             }
         }
@@ -166,7 +197,7 @@ struct Network::Output {
 
 Network::Product::Product(const StoredProduct& stored, int input_zero)
     : columns((stored.columns + kStrip - 1) / kStrip * kStrip), depth(stored.depth), scales(columns), biases(columns) {
-    require(depth > 0 && depth % kStrip == 0 && depth <= 1 << 14, "a layer's width is not a small multiple of 64");
+    require(depth > 0 && depth % kWidthStep == 0 && depth <= 1 << 14, "a layer's width is not a small multiple of 128");
     weights.reserve(size_t{1} * columns * depth);
     for (int column = 0; column < stored.columns; ++column) {
         const int8_t* own = stored.weights + size_t{1} * column * depth;
@@ -256,14 +287,14 @@ void Network::list_rows(const Layer& layer, Scratch& scratch, const std::vector<
     }
     // A part of a block costs as much as a whole one, so such rows join the others.
     for (auto* rows : {&scratch.without_left_, &scratch.without_right_}) {
-        const size_t whole = rows->size() - rows->size() % (kSpareRows / 2);
+        const size_t whole = rows->size() - rows->size() % kSpareRows;
         scratch.inner_.insert(scratch.inner_.end(), rows->begin() + whole, rows->end());
         rows->resize(whole);
     }
 }
 
 void Network::run_layer(Isa isa, const Layer& layer, Scratch& scratch, size_t words) const {
-    const auto read = [&](const std::vector<int32_t>& biases, const std::vector<Scratch::Row>& rows, int first, int end) {
+    const auto read = [&](const std::vector<int32_t>& biases, const auto& rows, int first, int end) {
         dispatch<Read>(isa, layer.read, biases.data(), rows, first, end);
     };
     read(layer.read.biases, scratch.inner_, 0, 3);

@@ -20,13 +20,17 @@ constexpr auto kStepOf = [] {
     return steps;
 }();
 
-// sums[r] += row r of `left` times a strip of `right` that is one vector wide.
-template <class Floats>
+// sums[r] += row r of `left` times a strip of `right` that is a few vectors wide.
+template <class Floats, size_t wide>
 LABDEP_INLINE void multiply(const float* left, size_t left_stride, const float* right, size_t right_stride,
-                            size_t depth, Floats (&sums)[kRowsAtOnce]) {
-    for (size_t at = 0; at < depth; ++at) {
-        const auto strip = load<Floats>(right + at * right_stride);
-        for (size_t row = 0; row < kRowsAtOnce; ++row) sums[row] += left[row * left_stride + at] * strip;
+                            size_t depth, Floats (&sums)[kRowsAtOnce][wide]) {
+    constexpr size_t kLanes = sizeof(Floats) / sizeof(float);
+#pragma GCC unroll 2
+    for (const float* end = left + depth; left < end; ++left, right += right_stride) {
+        for (size_t part = 0; part < wide; ++part) {
+            const auto strip = load<Floats>(right + part * kLanes);
+            for (size_t row = 0; row < kRowsAtOnce; ++row) sums[row][part] += left[row * left_stride] * strip;
+        }
     }
 }
 
@@ -35,8 +39,17 @@ LABDEP_INLINE void dequantise(const uint8_t* __restrict bytes, const float* __re
 }
 
 LABDEP_INLINE int first_largest(const uint8_t* values, size_t count) {
-    uint8_t largest = 0;
-    for (size_t at = 0; at < count; ++at) largest = values[at] > largest ? values[at] : largest;
+    using Bytes = Vector<uint8_t, 16>;
+    if (count < sizeof(Bytes)) return static_cast<int>(std::max_element(values, values + count) - values);
+    auto lanes = load<Bytes>(values + count - sizeof(Bytes));  // overlapping the others leaves no tail
+    for (size_t at = 0; at + sizeof(Bytes) < count; at += sizeof(Bytes)) {
+        const auto next = load<Bytes>(values + at);
+        lanes = next > lanes ? next : lanes;
+    }
+    uint8_t spilled[sizeof(Bytes)], largest = 0;
+    store(spilled, lanes);
+#pragma GCC unroll 1
+    for (const uint8_t value : spilled) largest = value > largest ? value : largest;
     return static_cast<int>(static_cast<const uint8_t*>(std::memchr(values, largest, count)) - values);
 }
 
@@ -44,14 +57,14 @@ LABDEP_INLINE int first_largest(const uint8_t* values, size_t count) {
 
 struct ParserWork::Embed {
     template <Isa>
-    static LABDEP_INLINE void run(ParserWork& work, uint8_t* __restrict inputs) {
+    static LABDEP_INLINE void run(ParserWork& work, uint8_t* __restrict inputs, bool vectors) {
         const ParserWeights& weights = work.weights_;
-        const int width = weights.network->width(), size = width + kVectorWidth;
+        const int width = weights.network->width(), stride = width + kVectorWidth, size = vectors ? stride : width;
         std::vector<int16_t> buffer(size);
         int16_t* __restrict sums = buffer.data();
         int16_t* __restrict vector = work.static_vectors_.data();
         for (const WordRows& rows : work.rows_) {
-            const auto piece = [&](int slot) { return weights.pieces + size_t{1} * rows.pieces[slot] * size; };
+            const auto piece = [&](int slot) { return weights.pieces + size_t{1} * rows.pieces[slot] * stride; };
             const int8_t* first = piece(0);
             for (int at = 0; at < size; ++at) sums[at] = first[at];
             for (int slot = 1; slot < rows.piece_count; ++slot) {
@@ -63,14 +76,13 @@ struct ParserWork::Embed {
                 for (int at = 0; at < size; ++at) sums[at] = static_cast<int16_t>((sums[at] * share + 16384) >> 15);
             }
             for (const int32_t row : rows.spelling) {
-                const int8_t* next = weights.spelling + row * size;
+                const int8_t* next = weights.spelling + row * stride;
                 for (int at = 0; at < size; ++at) sums[at] += next[at];
             }
             for (int at = 0; at < width; ++at)
                 inputs[at] = static_cast<uint8_t>(std::clamp<int16_t>(sums[at] + kByteZero, 0, 255));
-            std::copy_n(sums + width, kVectorWidth, vector);
             inputs += width;
-            vector += kVectorWidth;
+            if (vectors) vector = std::copy_n(sums + width, kVectorWidth, vector);
         }
     }
 };
@@ -101,13 +113,13 @@ struct ParserWork::ScoreHeads {
             const float* own = values + first * kCosts;
             float* scores = work.head_scores_.data() + first * stride + 1;
             for (int head = 0; head < words; head += kLanes) {
-                Floats arcs[kRowsAtOnce] = {}, blocks[kRowsAtOnce] = {};
+                Floats arcs[kRowsAtOnce][1] = {}, blocks[kRowsAtOnce][1] = {};
                 multiply(own + kQuery, kCosts, keys + head, columns, kKeyWidth, arcs);
                 multiply(own + kBarrierQuery, kCosts, keys + kKeyWidth * columns + head, columns, kBarrierWidth,
                          blocks);
                 for (int row = 0; row < kRowsAtOnce; ++row) {
-                    store(scores + row * stride + head, arcs[row]);
-                    store(barriers[row] + head, blocks[row] > 0 ? blocks[row] : Floats{});
+                    store(scores + row * stride + head, arcs[row][0]);
+                    store(barriers[row] + head, blocks[row][0] > 0 ? blocks[row][0] : Floats{});
                 }
             }
             for (int row = 0; row < std::min(kRowsAtOnce, words - first); ++row, scores += stride, own += kCosts) {
@@ -131,6 +143,7 @@ struct ParserWork::ScoreLabels {
         using Floats = Vector<float, vector_bytes(isa)>;
         constexpr int kLanes = sizeof(Floats) / sizeof(float);
         const ParserWeights& weights = work.weights_;
+        constexpr int kWide = 2;  // enough sums that no addition waits for the one before
         const int labels = static_cast<int>(weights.relations.size()), columns = round_up(labels, 64);
         float hidden[kRowsAtOnce][kLabelWidth] = {};
         for (int first = 0; first < count; first += kRowsAtOnce) {
@@ -146,11 +159,16 @@ struct ParserWork::ScoreLabels {
                     store(hidden[row] + at, sum > 0 ? sum : Floats{});
                 }
             }
-            for (int label = 0; label < labels; label += kLanes) {
-                Floats sums[kRowsAtOnce];
-                for (Floats& sum : sums) sum = load<Floats>(weights.labels + kLabelWidth * columns + label);
+            for (int label = 0; label < labels; label += kWide * kLanes) {
+                const float* biases = weights.labels + kLabelWidth * columns + label;
+                Floats sums[kRowsAtOnce][kWide];
+                for (auto& own : sums)
+                    for (int part = 0; part < kWide; ++part) own[part] = load<Floats>(biases + part * kLanes);
                 multiply(hidden[0], kLabelWidth, weights.labels + label, columns, kLabelWidth, sums);
-                for (int row = 0; row < rows; ++row) store(scores + (first + row) * stride + label, sums[row]);
+                for (int row = 0; row < kRowsAtOnce; ++row)
+                    for (int part = 0; part < kWide; ++part)
+                        if (row < rows && label + part * kLanes < labels)
+                            store(scores + (first + row) * stride + label + part * kLanes, sums[row][part]);
             }
         }
     }
@@ -199,20 +217,53 @@ void ParserWork::add_words(const Segment& segment) {
     batch.end_segment();
 }
 
-void ParserWork::run_network(bool vectors) {
-    const int words = static_cast<int>(batch.word_count()), size = weights_.network->width() + kVectorWidth;
+void ParserWork::look_up_words() {
+    const size_t words = batch.word_count();
+    forms_.resize(words);
     rows_.resize(words);
-    static_vectors_.resize(size_t{1} * words * kVectorWidth);
-    for (int word = 0; word < words; ++word) {
-        rows_[word] = weights_.vocabulary->rows(batch.word(word), scratch_);
-        const WordRows& rows = rows_[word];
-        for (int at = 0; at < size; at += 64) {
-            __builtin_prefetch(weights_.pieces + size_t{1} * rows.pieces[0] * size + at, 0, 2);
-            for (const int32_t row : rows.spelling) __builtin_prefetch(weights_.spelling + row * size + at, 0, 2);
+    for (size_t word = 0; word < words; ++word) forms_[word] = ShortString(batch.word(word));
+    for (const ShortString& form : forms_) __builtin_prefetch(&memo_.place_of(form));
+    for (size_t word = 0; word < words; ++word) {
+        const ShortString& form = forms_[word];
+        WordMemo::Entry& entry = memo_.place_of(form);
+        if (form.size && entry.form == form) {
+            rows_[word] = entry.rows;
+        } else {
+            rows_[word] = weights_.vocabulary->rows(batch.word(word), scratch_);
+            entry = {form, rows_[word], {}};
         }
     }
-    weights_.network->make_room(activations_, words);
-    dispatch<Embed>(isa_, *this, activations_.inputs());
+}
+
+void ParserWork::add_lemma(int word, int tag_class) {
+    const std::string_view form = batch.word(word);
+    const TagClass& tag = weights_.tags[tag_class];
+    WordMemo::Entry& entry = memo_.place_of(forms_[word]);
+    const bool has_entry = forms_[word].size && entry.form == forms_[word];
+    const auto& known = entry.readings[entry.readings[0].tag_class != tag_class];
+    if (has_entry && known.tag_class == tag_class)
+        return builder_.add_word(form, known.lemma.view(), known.folded.view(), tag.tag, tag.feats);
+
+    weights_.lemmatizer->find(form, tag.name, tag_class, lemma_);
+    builder_.add_word(form, lemma_.text, lemma_.folded, tag.tag, tag.feats);
+    if (has_entry && std::max(lemma_.text.size(), lemma_.folded.size()) <= ShortString::kLongest) {
+        entry.readings[1] = entry.readings[0];
+        entry.readings[0] = {tag_class, ShortString(lemma_.text), ShortString(lemma_.folded)};
+    }
+}
+
+void ParserWork::run_network(bool vectors) {
+    look_up_words();
+    const size_t width = weights_.network->width(), stride = width + kVectorWidth;
+    for (const WordRows& rows : rows_) {
+        for (size_t at = 0; at < (vectors ? stride : width); at += 64) {
+            __builtin_prefetch(weights_.pieces + rows.pieces[0] * stride + at, 0, 2);
+            for (const int32_t row : rows.spelling) __builtin_prefetch(weights_.spelling + row * stride + at, 0, 2);
+        }
+    }
+    if (vectors) static_vectors_.resize(rows_.size() * kVectorWidth);
+    weights_.network->make_room(activations_, rows_.size());
+    dispatch<Embed>(isa_, *this, activations_.inputs(), vectors);
     weights_.network->run(isa_, activations_, batch.sentences, kCosts, vectors ? kCosts : kTags);
 }
 
@@ -227,14 +278,14 @@ SegmentPtr ParserWork::parse(int segment, int nbest) {
             keys_.resize(columns * (kBarrierQuery - kKey + kDistance - kBarrierKey));
             head_scores_.resize(columns * stride);
         }
+        for (int word = first; word < first + words; ++word) {
+            const WordMemo::Entry& entry = memo_.place_of(forms_[word]);
+            __builtin_prefetch(&entry.form);
+            __builtin_prefetch(&entry.readings[1]);
+        }
         dispatch<ScoreHeads>(isa_, *this, outputs_from(first), words, stride);
         decoder_.add_sentence(head_scores_.data(), stride, words, *this);
-        for (int word = 0; word < words; ++word) {
-            const std::string_view form = batch.word(first + word);
-            const TagClass& tag = weights_.tags[tags_[word]];
-            weights_.lemmatizer->find(form, tag.name, tags_[word], lemma_);
-            builder_.add_word(form, lemma_.text, lemma_.folded, tag.tag, tag.feats);
-        }
+        for (int word = 0; word < words; ++word) add_lemma(first + word, tags_[word]);
         builder_.end_sentence();
     }
     return builder_.finish(decoder_.finish());

@@ -12,6 +12,7 @@
 #include "core/segment.hpp"
 #include "core/token_vectors.hpp"
 #include "parser/tokenizer.hpp"
+#include "parser/word_memo.hpp"
 
 namespace labdep {
 
@@ -62,6 +63,8 @@ class ParserWork final : LabelScorer {
     struct ScoreLabels;
     struct MakeVectors;
 
+    void look_up_words();
+    void add_lemma(int word, int tag_class);
     void score(const Link* links, int count, float* scores, int stride) override;
     const uint8_t* outputs_from(size_t word) const {
         return activations_.outputs() + word * weights_.network->output_stride();
@@ -70,6 +73,8 @@ class ParserWork final : LabelScorer {
     const ParserWeights& weights_;
     const Isa isa_;
     Network::Scratch activations_;
+    WordMemo memo_;
+    std::vector<ShortString> forms_;
     std::vector<WordRows> rows_;
     std::vector<int16_t> static_vectors_;  // [words, kVectorWidth]
     std::vector<float> values_;            // [words of a sentence, kCosts]
