@@ -1,7 +1,7 @@
 """Several files read side by side, a row from each at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice, takewhile, zip_longest
 from typing import Any, NamedTuple
 
 from labdep_fast._util.files import FilePath, display_name
@@ -10,6 +10,8 @@ from labdep_fast.text.cleaning import clean
 from labdep_fast.text.line_files import SegmentFile
 
 Row = tuple[Any, ...]
+
+_ROWS_AT_ONCE = 64
 
 
 class Length(NamedTuple):
@@ -35,9 +37,11 @@ def zip_files(files: Sequence[SegmentFile]) -> Iterator[Row]:
 
 def measure(rows: Iterable[Row], before: int = 0) -> Length:
     least = most = before
-    for most, row in enumerate(rows, before + 1):
-        if not all(map(_is_blank, row)):
-            least = most
+    rows = iter(rows)
+    while block := list(islice(rows, _ROWS_AT_ONCE)):
+        most += len(block)
+        blank = sum(1 for _ in takewhile(_is_blank, reversed(block)))
+        least = least if blank == len(block) else most - blank
     return Length(least, most)
 
 
@@ -52,7 +56,5 @@ def common_length(paths: Sequence[FilePath], lengths: Sequence[Length]) -> int:
     return count
 
 
-def _is_blank(segment: Any) -> bool:
-    if not isinstance(segment, str):
-        return not len(segment)
-    return not segment[:1].isalnum() and not clean(segment)
+def _is_blank(row: Row) -> bool:
+    return not any(clean(segment) if isinstance(segment, str) else len(segment) for segment in row)

@@ -1,7 +1,9 @@
 """The clean-up that makes different spellings of one text score alike."""
 
 import re
+from unicodedata import category
 
+from labdep_fast.text._tidy import Tidier
 from labdep_fast.text.marks import WORD_START, drop_phrase_marks, join_pieces
 from labdep_fast.text.rewriting import PLAIN, Rewriter
 
@@ -28,9 +30,10 @@ _SPLIT_HYPHEN = re.compile(" ?@-@ ?")
 def clean(text: str) -> str:
     """Return the text in NFC with straight quotes and single spaces.
 
-    It loses its escapes, invisible characters, terminal colours and a decoder's marks.
+    It loses its escapes, invisible characters, terminal colours and a decoder's marks. This is `rewrite`, with a
+    compiled path for the ordinary line.
     """
-    return rewrite(text, PLAIN)
+    return _tidy(text)
 
 
 def clean_word(word: str) -> str:
@@ -41,7 +44,7 @@ def clean_word(word: str) -> str:
 def rewrite(text: str, rewriter: Rewriter, *, marks: bool = True) -> str:
     """The steps of `clean`. Each that changes the text's length must go through `rewriter`.
 
-    Every line passes through here, so each step sits behind a test that is cheaper than the step.
+    Each step sits behind a test that is cheaper than the step.
     """
     if not text.isprintable():
         text = _printable(text, rewriter)
@@ -78,3 +81,15 @@ def _unescape(match: re.Match[str]) -> str:
     if name.startswith("#"):
         return html.unescape(f"&{name};")
     return _OLD_MOSES_ESCAPES.get(name) or html.entities.html5.get(f"{name};", f"&{name};")
+
+
+def _describe(character: str) -> tuple[str | None, bool]:
+    """What one character becomes wherever it stands, if there is one answer, and whether it may be an accent."""
+    replacement = rewrite(f"0{character}0", PLAIN)[1:-1]
+    is_settled = len(replacement) == 1 and character not in "&@|" + WORD_START
+    # Besides marks, only Korean letters compose with what stands before them.
+    may_compose = category(character).startswith("M") or "\u1100" <= character <= "\u11ff"
+    return replacement if is_settled else None, may_compose
+
+
+_tidy = Tidier(_describe, lambda text: rewrite(text, PLAIN), PLAIN.compose).clean

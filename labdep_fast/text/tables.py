@@ -66,9 +66,12 @@ class Table:
 
     def texts(self, key: str) -> list[str]:
         """A column's cells without their outer white space. Equal ones are one object."""
+        cells = self.cells(key)
+        if set(map(type, cells)) != {str} or max(map(len, cells)) > MAX_SEGMENT_CHARS:
+            for cell, line in zip(cells, self.lines, strict=True):
+                self.text(cell, line, key)
         shared: dict[str, str] = {}
-        texts = (self.text(cell, line, key) for cell, line in zip(self.cells(key), self.lines, strict=True))
-        return [shared.setdefault(text, text) for text in texts]
+        return [shared.setdefault(text, text) for text in map(str.strip, cells)]
 
     def text(self, cell: Any, line: int, key: str) -> str:
         if not isinstance(cell, str):

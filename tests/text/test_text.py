@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labdep_fast.text.cleaning import clean
+from labdep_fast.text.cleaning import clean, rewrite
+from labdep_fast.text.rewriting import PLAIN as REWRITER
 
 PLAIN = """Zoë's "well-known" R&D [a|b] <c>"""
 
@@ -38,3 +39,21 @@ def test_any_text_becomes_one_encodable_line(text):
     cleaned = clean(text)
     assert cleaned == " ".join(cleaned.split()) == unicodedata.normalize("NFC", cleaned)
     assert not {"Cc", "Cs"} & set(map(unicodedata.category, cleaned))
+
+
+@given(
+    st.text(st.characters(max_codepoint=0xFFFF) | st.sampled_from(" \t\xa0“e\u0301\u1161")), st.sampled_from([1, 900])
+)
+def test_the_compiled_path_agrees_with_the_steps(text, times):
+    assert clean(text * times) == rewrite(text * times, REWRITER)
+
+
+def test_the_compiled_path_composes_all_that_unicode_does():
+    characters = [chr(code) for code in range(0x10000) if unicodedata.normalize("NFD", chr(code)) != chr(code)]
+    for text in (*characters, *(unicodedata.normalize("NFD", character) for character in characters)):
+        assert clean(text) == rewrite(text, REWRITER)
+
+
+@given(st.text("e\u0301\u0323é\u0928\u093c\u094d\u093f\u09c7\u09be\u0bc6\u0bd7\u1112\u1161\u11ab하\u0340\u0f71\u0f72"))
+def test_the_compiled_path_composes_runs_of_marks(text):
+    assert clean(text) == unicodedata.normalize("NFC", text)
