@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from labdep_fast._util.files import atomic_write, display_name, has_suffix
+from labdep_fast.cli.inputs import plain_text_option
 from labdep_fast.cli.options import (
     INPUT_FILE,
     OUTPUT_FILE,
@@ -73,6 +74,7 @@ def _list_features(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
 @output_option
 @jobs_option
 @encoding_option
+@plain_text_option
 @quiet_option
 def command(
     inputs: tuple[str, ...],
@@ -92,6 +94,7 @@ def command(
     output: str,
     jobs: int | None,
     encoding: str,
+    plain_text: bool,
     quiet: bool,
 ) -> None:
     """Find what sets one corpus apart from another, with decision trees over logical forms.
@@ -115,7 +118,9 @@ def command(
         read_record(record)
 
     def read(path: str, lang: str | None, parser: str) -> Corpus:
-        return Corpus(read_segments(path, encoding), display_name(path), lang=lang, parser=parser)
+        return Corpus(
+            read_segments(path, encoding, plain_text=plain_text), display_name(path), lang=lang, parser=parser
+        )
 
     diagnosis = diagnose(
         *map(read, inputs, map(target_language, each_lang) if langs else [None] * len(inputs), each_parser),

@@ -9,7 +9,7 @@ import click
 from labdep_fast.cli.moses_options import MosesScorer, scorer_options, split_paths
 from labdep_fast.errors import InputError
 from labdep_fast.tuning import read_nbest
-from labdep_fast.tuning.scoring import stream_texts
+from labdep_fast.tuning.scoring import stream_hypotheses
 
 
 @click.command("evaluator")
@@ -40,7 +40,7 @@ def _first_choices(path: str, scorer: MosesScorer) -> list[str]:
 
 
 def _translations(path: str, scorer: MosesScorer) -> list[str]:
-    texts = [text for (text,) in stream_texts([path], scorer.encoding)]
+    texts = [text for (text,) in stream_hypotheses([path], scorer.encoding, scorer.plain_text)]
     if len(texts) != scorer.sentences:
         raise InputError(f"{path} has {len(texts)} lines, but the references have {scorer.sentences}")
     return texts

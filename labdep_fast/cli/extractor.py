@@ -13,14 +13,21 @@ from labdep_fast.errors import InputError
 from labdep_fast.tuning import read_nbest
 from labdep_fast.tuning.moses_files import read_round, write_round
 
+# Unlike other inputs these may be written over, since all that they hold goes into the new files.
+_MERGED = click.UNPROCESSED
+
 
 @click.command("extractor")
 @click.option("-r", "--reference", required=True, metavar="REF[,REF...]", help="Reference files.")
 @click.option("-n", "--nbest", "lists", required=True, metavar="NBEST[,NBEST...]", help="N-best lists.")
 @click.option("-S", "--scfile", type=OUTPUT_FILE, default="statscore.data", show_default=True, help="Scores to write.")
 @click.option("-F", "--ffile", type=OUTPUT_FILE, default="features.data", show_default=True, help="Features to write.")
-@click.option("-R", "--prev-scfile", metavar="FILE[,FILE...]", help="Earlier rounds' scores, to merge in.")
-@click.option("-E", "--prev-ffile", metavar="FILE[,FILE...]", help="Earlier rounds' features, to merge in.")
+@click.option(
+    "-R", "--prev-scfile", type=_MERGED, metavar="FILE[,FILE...]", help="Earlier rounds' scores, to merge in."
+)
+@click.option(
+    "-E", "--prev-ffile", type=_MERGED, metavar="FILE[,FILE...]", help="Earlier rounds' features, to merge in."
+)
 @click.option("-d", "--allow-duplicates", is_flag=True, help="Keep rows with the same text and features.")
 @click.option("-v", "--verbose", type=int, expose_value=False, hidden=True)
 @scorer_options
@@ -41,8 +48,9 @@ def command(
     old_features, old_scores = split_paths(prev_ffile), split_paths(prev_scfile)
     if len(old_features) != len(old_scores):
         raise InputError(f"--prev-ffile names {len(old_features)} files, but --prev-scfile names {len(old_scores)}")
-    if os.path.realpath(scfile) == os.path.realpath(ffile):
-        raise InputError(f"--scfile and --ffile are both {scfile}")
+    for output, others in (scfile, old_features), (ffile, old_scores):
+        if os.path.exists(output) and any(os.path.exists(path) and os.path.samefile(output, path) for path in others):
+            raise InputError(f"{output} would be overwritten by the other kind of file; are the two names swapped?")
     scorer = MosesScorer(reference, **settings)
     nbest = read_nbest(
         split_paths(lists), sentences=scorer.sentences, encoding=scorer.encoding, keep_duplicates=allow_duplicates

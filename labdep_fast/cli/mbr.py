@@ -11,10 +11,11 @@ import click
 
 from labdep_fast._util.files import atomic_write, display_name
 from labdep_fast._util.progress import progress_bar
+from labdep_fast.cli.inputs import plain_text_option
 from labdep_fast.cli.options import INPUT_FILE, encoding_option, metric_options, output_option
 from labdep_fast.errors import InputError
 from labdep_fast.tuning import Choice, read_nbest, select_mbr
-from labdep_fast.tuning.scoring import stream_texts
+from labdep_fast.tuning.scoring import stream_hypotheses
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     help="json: a line per source with index, text and expected_score.",
 )
 @encoding_option
+@plain_text_option
 @metric_options
 def command(
     metric: Metric,
@@ -44,6 +46,7 @@ def command(
     output: str,
     style: str,
     encoding: str,
+    plain_text: bool,
 ) -> None:
     """For each source, print the sample with the highest mean score against all of that source's samples.
 
@@ -56,7 +59,7 @@ def command(
     if not nbest_list and not samples and len(files) < 2:
         raise click.UsageError("say how many lines each source has with -n, or give several files", context)
     files = files or ("-",)
-    sources = _by_id(files, encoding) if nbest_list else _by_position(files, samples or 1, encoding)
+    sources = _by_id(files, encoding) if nbest_list else _by_position(files, samples or 1, encoding, plain_text)
     show_progress, metric.progress = metric.progress, False  # one bar for all sources, not one for each
     with atomic_write(output) as file:
         lines = []  # held back, because a fault in the input may show only at its end
@@ -77,8 +80,8 @@ def _by_id(paths: Sequence[str], encoding: str) -> Iterator[list[str]]:
         yield [text for _, text in rows]
 
 
-def _by_position(paths: Sequence[str], samples: int, encoding: str) -> Iterator[list[str]]:
-    lines = stream_texts(paths, encoding)
+def _by_position(paths: Sequence[str], samples: int, encoding: str, plain_text: bool) -> Iterator[list[str]]:
+    lines = stream_hypotheses(paths, encoding, plain_text)
     count = 0
     while group := list(islice(lines, samples)):
         count += len(group)

@@ -20,7 +20,7 @@ _CACHE = "labdep.cache"  # mert-moses.pl runs the scripts in its working folder
     "--moses", required=True, type=click.Path(exists=True, file_okay=False), help="Folder with mert, kbmira and pro."
 )
 @metric_settings
-def command(folder: str, moses: str, encoding: str, **settings: Any) -> None:
+def command(folder: str, moses: str, encoding: str, plain_text: bool, **settings: Any) -> None:
     """Set up FOLDER, so that `mert-moses.pl --mertdir FOLDER` tunes towards this metric."""
     from labdep_fast.metric import Metric
 
@@ -28,7 +28,7 @@ def command(folder: str, moses: str, encoding: str, **settings: Any) -> None:
     for name in ("model", "parser"):
         if settings[name] not in (None, *BUNDLED, "builtin", "stanza"):
             settings[name] = os.path.abspath(settings[name])
-    options = ["--cache", _CACHE, "--encoding", encoding]
+    options = ["--cache", _CACHE, "--encoding", encoding, *(["--plain-text"] if plain_text else [])]
     if (nbest := settings.pop("nbest")) is not None:
         options += ["-k", str(nbest)]
     if (synonyms := settings.pop("synonyms")) is not None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from labdep_fast.cli import options
+from labdep_fast.cli.inputs import plain_text_option
 from labdep_fast.errors import InputError
 from labdep_fast.tuning import TuningSet, read_references
 
@@ -32,7 +33,7 @@ def _all_of(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
     return decorate
 
 
-# The command gets the keywords of Metric, and `encoding`.
+# The command gets the keywords of Metric, `encoding` and `plain_text`.
 metric_settings = _all_of(
     options.model_option,
     click.option("--lang", help="Target language, or a pair such as de-en."),
@@ -42,6 +43,7 @@ metric_settings = _all_of(
     options.partial_option,
     options.synonyms_option,
     options.encoding_option,
+    plain_text_option,
 )
 
 # The command gets the keywords of MosesScorer.
@@ -72,13 +74,16 @@ class MosesScorer:
         filter_command: str | None,
         cache: str | None,
         encoding: str,
+        plain_text: bool,
         **settings: Any,
     ) -> None:
         from labdep_fast.metric import Metric
 
-        self.encoding, self._factor, self._filter_command = encoding, factors, filter_command
+        self.encoding, self.plain_text = encoding, plain_text
+        self._factor, self._filter_command = factors, filter_command
         lowercase = _wants_lowercase(scconfig)
-        streams = [self._preprocess(stream) for stream in read_references(split_paths(references), encoding)]
+        files = read_references(split_paths(references), encoding, plain_text=plain_text)
+        streams = list(map(self._preprocess, files))
         self._tuning_set = TuningSet(Metric(**settings, progress=True), streams, lowercase=lowercase, cache=cache)
         self.sentences = len(self._tuning_set)
 

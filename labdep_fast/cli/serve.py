@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 
 
 @click.command("serve")
+@click.option("--coco", is_flag=True, help="For coco-caption: EVAL gives a total after the scores, even after one.")
 @metric_options
-def command(metric: Metric) -> None:
+def command(metric: Metric, coco: bool) -> None:
     """Answer requests in Meteor's pipe protocol on standard input, until it ends.
 
     \b
     SCORE ||| reference ||| ... ||| hypothesis   gives numbers that add up over segments
     EVAL ||| numbers                             gives the score of such a sum, from 0 to 1
+    EVAL ||| numbers ||| numbers ...             gives a line for each, and then their total
     """
     metric.load()  # a parser that cannot load ends the command, and does not fail each request
-    serve(metric, sys.stdin.buffer, sys.stdout.buffer)
+    serve(metric, sys.stdin.buffer, sys.stdout.buffer, coco=coco)

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 from labdep_fast import tuning
 from labdep_fast._util.files import atomic_write
+from labdep_fast.cli.inputs import plain_text_option
 from labdep_fast.cli.moses_options import cache_option
 from labdep_fast.cli.options import (
     INPUT_FILE,
@@ -45,6 +46,7 @@ _COUNT = click.IntRange(min=0)
 )
 @click.option("-f", "--format", "style", type=click.Choice(["json", "text"]), default="json", show_default=True)
 @encoding_option
+@plain_text_option
 @metric_options
 def command(
     metric: Metric,
@@ -57,6 +59,7 @@ def command(
     cache: str | None,
     style: str,
     encoding: str,
+    plain_text: bool,
     **settings: Any,
 ) -> None:
     """Tune a decoder's weights on its n-best lists, oldest first, or rerank them with given weights.
@@ -72,9 +75,9 @@ def command(
         raise click.UsageError("tuning needs references: -r REF...", click.get_current_context())
     given = rerank or init
     weights = tuning.read_weights(given, encoding) if given else {}
-    streams = tuning.read_references(references, encoding) if references else []
+    streams = tuning.read_references(references, encoding, plain_text=plain_text) if references else []
     nbest = tuning.read_nbest(lists, sentences=len(streams[0]) if streams else None, encoding=encoding)
-    tuning_set = tuning.TuningSet(metric, streams, lowercase=metric.lowercase, cache=cache) if streams else None
+    tuning_set = tuning.TuningSet(metric, streams, cache=cache) if streams else None
 
     report: dict[str, Any] = {}
     with atomic_write(output) as file:

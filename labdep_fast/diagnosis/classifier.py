@@ -38,12 +38,13 @@ class Classifier:
         self,
         segments: Segments,
         *,
-        parser: Any = "builtin",
+        parser: Any = None,
         features: UserFeatures | None = None,
         jobs: int | None = None,
     ) -> NDArray[np.float64]:
         """For each segment, 100 × the probability that it is native. An empty one scores 0.
 
+        Without `parser`, text goes through the kind of parser that the trees learned from.
         `features` must hold again those of the user's own features that the trees use.
         """
         batches = self.score_batches(Corpus(segments).segments, parser=parser, features=features, jobs=jobs)
@@ -53,7 +54,7 @@ class Classifier:
         self,
         segments: Segments,
         *,
-        parser: Any = "builtin",
+        parser: Any = None,
         features: UserFeatures | None = None,
         jobs: int | None = None,
     ) -> Iterator[NDArray[np.float64]]:
@@ -62,10 +63,17 @@ class Classifier:
         used = {split.feature for tree in self.trees.trees for split in tree.splits}
         if missing := sorted(used - BUILT_IN_FEATURES.keys() - feature_set.extra.keys()):
             raise InputError(f"the classifier needs added features, passed from Python as features=: {missing}")
-        measurer = Measurer(feature_set, lang=self.lang, parser=parser, jobs=jobs, progress=False)
+        kind = self.parser_identity.partition("-")[0]
+        chosen = "stanza" if parser is None and kind == "stanza" else parser
+        measurer = Measurer(feature_set, lang=self.lang, parser=chosen, jobs=jobs, progress=False)
         expected_parsers = {self.parser_identity, GIVEN_PARSES}
         for batch in chunked(segments, len, most=4096, budget=1_000_000):
-            measured = measurer.measure(Corpus(batch))
+            corpus = Corpus(batch)
+            if parser is None and kind == "file" and not corpus.is_parsed:
+                raise InputError(
+                    f"the classifier learned from parser {self.parser_identity}; name its file with --parser"
+                )
+            measured = measurer.measure(corpus)
             if measured.parser not in expected_parsers:
                 expected_parsers.add(measured.parser)
                 warnings.warn(

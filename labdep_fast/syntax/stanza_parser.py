@@ -40,8 +40,9 @@ class StanzaParser:
 
     def __init__(self, lang: str, source: stanza.Pipeline | str | os.PathLike[str] | None = None) -> None:
         self._pipeline = load_pipeline(lang, source)
-        self.lang: str = self._pipeline.lang
-        self.identity = f"stanza-{self.lang}@{pipeline_digest(self._pipeline)}"
+        code = self._pipeline.lang
+        self.lang: str = "zh-hans" if code == "zh" else code  # Stanza's own alias
+        self.identity = f"stanza-{code}@{pipeline_digest(self._pipeline)}"
         # As `lemma_store_results=False`, for a caller's own pipeline too: the lemmatiser's cache races under threads.
         self._pipeline.processors["lemma"].store_results = False
         self._depparse = self._pipeline.processors["depparse"]

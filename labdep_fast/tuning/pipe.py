@@ -1,4 +1,4 @@
-"""Meteor's pipe protocol: one request per line, and exactly one line in reply."""
+"""Meteor's pipe protocol: one request per line, and one flushed reply to each."""
 
 from __future__ import annotations
 
@@ -7,50 +7,62 @@ import warnings
 from typing import IO, TYPE_CHECKING
 
 from labdep_fast.errors import InputError, LabdepError
-from labdep_fast.text.marks import join_subwords
+from labdep_fast.metric.rows import is_blank
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
 
-MAX_REQUEST_BYTES = 4 << 20
+MAX_REQUEST_BYTES = 16 << 20  # room for a few segments at their limit
 _MAX_ERROR_CHARS = 500
+_LARGEST_SUM = 1e300  # so that a request's worth of them still add up
 
 
-def serve(metric: Metric, requests: IO[bytes], replies: IO[bytes]) -> None:
-    """Answer until `requests` ends. A bad request gets a line that starts `Error:`."""
+def serve(metric: Metric, requests: IO[bytes], replies: IO[bytes], *, coco: bool = False) -> None:
+    """Answer until `requests` ends. A bad request gets a line that starts `Error:`.
+
+    With `coco`, an `EVAL` of one segment's statistics gets a line for the segment and one for the total.
+    """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # some clients never drain standard error, and would block us
         while request := requests.readline(MAX_REQUEST_BYTES + 1):
             try:
-                reply = answer(metric, _decode(request, requests))
+                reply = answer(metric, _decode(request, requests), coco)
             except LabdepError as error:
                 reply = "Error: " + " ".join(str(error)[:_MAX_ERROR_CHARS].split())
             replies.write(f"{reply}\n".encode(errors="replace"))
             replies.flush()
 
 
-def answer(metric: Metric, request: str) -> str:
-    """`SCORE` gives the segment's score (0 to 1) and a count of 1. `EVAL` turns a sum of those into their mean."""
-    keyword, *fields = request.split("|||")
-    match keyword.strip():
-        case "SCORE" if len(fields) >= 2:
-            *references, hypothesis = (join_subwords(field.strip()) for field in fields)
-            return f"{float(metric.row_scores([hypothesis], [references])[0]) / 100!r} 1"
-        case "EVAL" if len(fields) == 1:
-            return repr(_mean(fields[0]))
+def answer(metric: Metric, request: str, coco: bool = False) -> str:
+    """`SCORE` gives the segment's score (0 to 1) and a count of 1. `EVAL` turns a sum of those into their mean.
+
+    coco-caption sends every segment's statistics in one `EVAL`, and reads a line for each and then the total.
+    """
+    keyword, *fields = map(str.strip, request.split("|||"))
+    if keyword == "SCORE" and len(fields) >= 2:
+        hypothesis = fields.pop()
+        score = metric.row_scores([hypothesis], [fields]).item()
+        if score == 100 and is_blank(hypothesis):
+            return "0.0 0"  # a row that is blank on every side counts for nothing
+        return f"{score / 100!r} 1"
+    if keyword == "EVAL" and fields:
+        sums = list(map(_statistics, fields))
+        if coco or len(sums) > 1:
+            sums.append((math.fsum(total for total, _ in sums), math.fsum(count for _, count in sums)))
+        # Clients add and subtract in single precision, which can land just outside the range.
+        return "\n".join([repr(min(1.0, max(0.0, total / count)) if count > 0 else 0.0) for total, count in sums])
     raise InputError("expected 'SCORE ||| reference ||| ... ||| hypothesis' or 'EVAL ||| statistics'")
 
 
-def _mean(statistics: str) -> float:
+def _statistics(field: str) -> tuple[float, float]:
     try:
         # cdec's sum over no segments has no fields.
-        total, count = map(float, statistics.split() or ["0", "0"])
+        total, count = map(float, field.split() or ["0", "0"])
     except ValueError:
         total = count = math.nan
-    if not (math.isfinite(total) and math.isfinite(count)):
-        raise InputError(f"EVAL takes a sum of SCORE replies, which is two numbers; got {statistics.strip()[:80]!r}")
-    # Clients add and subtract in single precision, which can land just outside the range.
-    return min(1.0, max(0.0, total / count)) if count > 0 else 0.0
+    if not abs(total) + abs(count) < _LARGEST_SUM:
+        raise InputError(f"EVAL takes a sum of SCORE replies, which is two numbers; got {field[:80]!r}")
+    return total, count
 
 
 def _decode(request: bytes, requests: IO[bytes]) -> str:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
-from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
+from labdep_fast.errors import InputError
+from labdep_fast.metric.rows import is_blank
+from labdep_fast.text.shapes import as_list, is_absent
+from labdep_fast.tuning.runaways import find_runaways
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
@@ -18,40 +20,57 @@ Completion = str | Sequence[Mapping[str, Any]]
 class Reward:
     """Gives each completion its score divided by 100, against the data set's column of references.
 
-    A row of that column is a string or a list of them. `extract` takes the translation out of a longer answer.
+    A row of that column is a string or a list of them. A row with no reference gets None, which TRL leaves out.
+    `extract` takes the translation out of a longer answer, or gives None where it finds none.
     """
 
     def __init__(
-        self, metric: Metric, *, column: str = "reference", extract: Callable[[str], str] | None = None
+        self, metric: Metric, *, column: str = "reference", extract: Callable[[str], str | None] | None = None
     ) -> None:
         self._metric, self._column, self._extract = metric, column, extract
         self.__name__ = "labdep"  # what TRL calls the reward in its logs
 
-    def __call__(self, *, completions: Sequence[Completion], **columns: Any) -> list[float]:
+    def __call__(self, *, completions: Sequence[Completion], **columns: Any) -> list[float | None]:
         if self._column not in columns:
             raise InputError(
                 f"the data set has no column {self._column!r}; name one of {sorted(columns)} with Reward(column=...)"
             )
-        rows = columns[self._column]
-        if isinstance(completions, str) or isinstance(rows, str) or len(rows) != len(completions):
+        cells = as_list(columns[self._column], self._column, "a list with a row for each completion")
+        texts = as_list(completions, "completions", "a list")
+        if len(cells) != len(texts):
             raise InputError(
-                f"completions and {self._column!r} must be equally long lists; got a "
-                f"{type(completions).__name__} of {len(completions)} and a {type(rows).__name__} of {len(rows)}"
+                f"completions and {self._column!r} must be equally long; got a list of {len(texts)} and a list of "
+                f"{len(cells)}"
             )
-        references = [[row] if row is None or isinstance(row, str) else list(row) for row in rows]
-        texts = [self._translation(completion) for completion in completions]
-        return (self._metric.row_scores(texts, references) / 100).tolist()
-
-    def _translation(self, completion: Completion) -> str:
-        text = completion if isinstance(completion, str) else _last_answer(completion)
+        texts = [text if isinstance(text, str) else _last_answer(text) for text in texts]
         if self._extract is not None:
-            text = self._extract(text)
-        if len(text) > MAX_SEGMENT_CHARS:
-            # One runaway sample must not end days of training.
-            message = f"a completion of over {MAX_SEGMENT_CHARS:,} characters was scored as empty"
-            warnings.warn(message, LabdepWarning, stacklevel=2)
-            return ""
-        return text
+            texts = [self._extract(text) or "" for text in texts]
+        for row in find_runaways(texts, self._metric.max_chars):
+            texts[row] = ""
+
+        # A prompt's completions come together, and the metric checks a list that they share only once.
+        references: list[list[Any]] = []
+        for row, cell in enumerate(cells):
+            repeats = row and type(cell) is type(cells[row - 1]) is str and cell == cells[row - 1]
+            references.append(references[-1] if repeats else self._references(cell))
+        if all(references):
+            return (self._metric.row_scores(texts, references) / 100).tolist()
+        rewards = iter(self._metric.row_scores(list(compress(texts, references)), list(filter(None, references))) / 100)
+        return [float(next(rewards)) if own else None for own in references]
+
+    def _references(self, cell: Any) -> list[Any]:
+        if isinstance(cell, str):
+            return [] if is_blank(cell) else [cell]
+        if is_absent(cell):
+            return []
+        if isinstance(cell, Mapping):
+            key = next(reversed(list(cell)), "en")
+            raise InputError(
+                f"a row of {self._column!r} has the keys {list(cell)!r:.80}, and is not a reference; pick one, as in "
+                f"dataset.map(lambda row: {{'target': row[{self._column!r}][{key!r}]}}) and Reward(column='target')"
+            )
+        items = as_list(cell, f"a row of {self._column!r}", "a reference or a list of them")
+        return [item for item in items if not (is_blank(item) if isinstance(item, str) else is_absent(item))]
 
 
 def _last_answer(messages: Sequence[Mapping[str, Any]]) -> str:

@@ -13,16 +13,15 @@ from numpy.typing import NDArray
 
 from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
+from labdep_fast.metric.rows import segment_list
 from labdep_fast.syntax.reading import is_conllu, stream_aligned
 from labdep_fast.text.cleaning import clean
-from labdep_fast.text.languages import primary_language
-from labdep_fast.text.marks import join_subwords
+from labdep_fast.text.shapes import as_list
+from labdep_fast.tuning.runaways import find_runaways, without_runaways
 from labdep_fast.tuning.score_cache import KEY_BYTES, cached_scores
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
-
-_BLEU_TOKENISERS = {"zh": "zh", "ja": "char"}  # sacreBLEU's own choice for Japanese needs MeCab
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Quality:
 class TuningSet:
     """References in sacreBLEU's shape (a list of streams), and the metric that scores hypotheses against them.
 
-    Subword pieces are joined on both sides. With `cache`, scores are kept in that file for later rounds.
+    With `cache`, scores are kept in that file for later rounds.
     """
 
     def __init__(
@@ -49,19 +48,23 @@ class TuningSet:
         lowercase: bool = False,
         cache: FilePath | None = None,
     ) -> None:
-        if isinstance(references, str) or not references or any(isinstance(stream, str) for stream in references):
-            raise InputError("references must be a list of streams, each with a line per sentence: [[ref, ...], ...]")
+        expected = "a list of streams, each with a line per sentence: [[ref, ...], ...]"
+        streams = as_list(references, "references", expected)
+        if not streams or any(isinstance(stream, str) for stream in streams):
+            raise InputError(f"references must be {expected}")
+        references = [segment_list(stream, "references", absent_allowed=True) for stream in streams]
         lengths = [len(stream) for stream in references]
         if min(lengths) != max(lengths) or not lengths[0]:
             raise InputError(f"the reference streams must be equally long and not empty; their lengths are {lengths}")
-        self._metric, self._lowercase, self._cache = metric.without_language_check(), lowercase, cache
+        self._metric, self._cache = metric.without_language_check(), cache
+        self._lowercase = lowercase or metric.lowercase
         self._references = [
-            [self._prepare(text) for text in texts if text is not None] for texts in zip(*references, strict=True)
+            [self._cased(text) for text in texts if text is not None] for texts in zip(*references, strict=True)
         ]
         if [] in self._references:
             raise InputError(f"sentence {self._references.index([])} has no reference")
         for stream in references:
-            metric.check_language([text and self._prepare(text) for text in stream])
+            metric.check_language([text and clean(text) for text in stream])
         self.signature = metric.signature_for(len(references), [""])
 
     def __len__(self) -> int:
@@ -69,42 +72,55 @@ class TuningSet:
 
     def scores(self, ids: Sequence[int] | NDArray[np.int64], texts: Sequence[str]) -> NDArray[np.float64]:
         """The score of each text as a translation of sentence `ids[i]`. A repeated one is scored once."""
-        self._check_ids(ids, texts)
+        texts = self._checked(ids, texts)
+        runaways = find_runaways(texts, self._metric.max_chars)
+        if runaways:
+            texts = without_runaways(texts, self._metric.max_chars)
         numbers: dict[tuple[int, str], int] = {}
-        pairs = zip(np.asarray(ids).tolist(), map(self._prepare, texts), strict=True)
+        texts = list(map(self._cased, texts))
+        pairs = zip(np.asarray(ids).tolist(), map(clean, texts), strict=True)
         positions = [numbers.setdefault(pair, len(numbers)) for pair in pairs]
-        distinct = list(numbers)
+        distinct, spellings = list(numbers), dict(zip(reversed(positions), reversed(texts), strict=True))
+
+        def compute(rows: Sequence[int]) -> NDArray[np.float64]:
+            references = [self._references[distinct[row][0]] for row in rows]
+            return self._metric.row_scores([spellings[row] for row in rows], references)
+
         if self._cache is None:
-            return self._compute(distinct)[positions]
-        keys = self._keys(distinct)
-        return cached_scores(self._cache, keys, lambda rows: self._compute([distinct[row] for row in rows]))[positions]
+            scores = compute(range(len(distinct)))[positions]
+        else:
+            scores = cached_scores(self._cache, self._keys(distinct), compute)[positions]
+        scores[runaways] = 0
+        return scores
 
     def quality(self, texts: Sequence[str], scores: NDArray[np.float64] | None = None) -> Quality:
         """Judge one hypothesis per sentence. `scores` are theirs, where already known."""
         from sacrebleu import BLEU, CHRF
 
-        self._check_ids(range(len(self)), texts)
+        from labdep_fast.learning.baselines import Baselines
+
+        texts = self._checked(range(len(self)), texts)
         scores = self.scores(range(len(self)), texts) if scores is None else scores
-        hypotheses = [clean(self._prepare(text)) for text in texts]
+        hypotheses = [clean(self._cased(text)) for text in without_runaways(texts, self._metric.max_chars)]
         present = [[text for text in map(clean, references) if text] or [""] for references in self._references]
         # Repeating a sentence's reference fills the streams and changes neither BLEU nor chrF.
         streams = [[group[i % len(group)] for group in present] for i in range(max(map(len, present)))]
-        bleu = BLEU(force=True, tokenize=_BLEU_TOKENISERS.get(primary_language(self._metric.lang or ""), "13a"))
+        bleu = BLEU(force=True, tokenize=Baselines(hypotheses, streams[0], lang=self._metric.lang).tokenizer)
         result = bleu.corpus_score(hypotheses, streams)
-        return Quality(float(scores.mean()), result.score, CHRF().corpus_score(hypotheses, streams).score, result.ratio)
+        counted = [bool(text or reference) for text, reference in zip(hypotheses, streams[0], strict=True)]
+        score = float(scores[counted].mean()) if any(counted) else 0.0
+        return Quality(score, result.score, CHRF().corpus_score(hypotheses, streams).score, result.ratio)
 
-    def _prepare(self, text: str) -> str:
-        text = join_subwords(text)
+    def _cased(self, text: str) -> str:
         return clean(text).lower() if self._lowercase else text
 
-    def _check_ids(self, ids: Sequence[int] | NDArray[np.int64], texts: Sequence[str]) -> None:
-        if isinstance(texts, str) or len(ids) != len(texts):
-            raise InputError(f"expected a list of {len(ids)} hypotheses, not a {type(texts).__name__} of {len(texts)}")
+    def _checked(self, ids: Sequence[int] | NDArray[np.int64], texts: Sequence[str]) -> list[str]:
+        texts = as_list(texts, "hypotheses", f"a list of {len(ids)} strings")
+        if len(ids) != len(texts) or not all(isinstance(text, str) for text in texts):
+            raise InputError(f"expected a list of {len(ids)} hypotheses, each a string, not this list of {len(texts)}")
         if len(ids) and not 0 <= np.min(ids) <= np.max(ids) < len(self):
             raise InputError(f"ids must be from 0 to {len(self) - 1}, but run from {np.min(ids)} to {np.max(ids)}")
-
-    def _compute(self, pairs: list[tuple[int, str]]) -> NDArray[np.float64]:
-        return self._metric.row_scores([text for _, text in pairs], [self._references[id_] for id_, _ in pairs])
+        return texts
 
     def _keys(self, pairs: list[tuple[int, str]]) -> list[bytes]:
         """Each key covers all that a score depends on, so a cache from other settings or references is harmless."""
@@ -115,15 +131,21 @@ class TuningSet:
         ]
 
 
-def read_references(paths: Sequence[FilePath], encoding: str = "utf-8") -> list[list[str]]:
-    """One stream for each file."""
-    return [list(stream) for stream in zip(*stream_texts(paths, encoding), strict=True)]
+def read_references(paths: Sequence[FilePath], encoding: str = "utf-8", *, plain_text: bool = False) -> list[list[str]]:
+    """One stream for each file, or for each of the references that an SGML or XML file holds."""
+    lines = stream_aligned(_text_files(paths), encoding, plain_text=plain_text, role="reference")
+    return [list(stream) for stream in zip(*lines, strict=True)]
 
 
-def stream_texts(paths: Sequence[FilePath], encoding: str) -> Iterator[tuple[str, ...]]:
-    """Yield a line from each of several equally long text files."""
+def stream_hypotheses(paths: Sequence[FilePath], encoding: str, plain_text: bool) -> Iterator[tuple[str, ...]]:
+    """Yield a line from each of several equally long text files, even one that is too long to score."""
+    lines = stream_aligned(_text_files(paths), encoding, plain_text=plain_text, runaways=True)
+    return cast("Iterator[tuple[str, ...]]", lines)
+
+
+def _text_files(paths: Sequence[FilePath]) -> Sequence[FilePath]:
     for path in filter(is_conllu, paths):
         raise InputError(f"{display_name(path)}: this needs text with a segment per line, not CoNLL-U")
     if not paths:
         raise InputError("no file of text was given")
-    return cast("Iterator[tuple[str, ...]]", stream_aligned(paths, encoding))
+    return paths

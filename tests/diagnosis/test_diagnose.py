@@ -178,6 +178,15 @@ def test_a_damaged_classifier_is_refused(subjectless, tmp_path, damage, message)
         Classifier.load(path)
 
 
+def test_a_classifier_from_a_trained_parser_is_not_given_the_builtin_ones_parses(subjectless):
+    classifier = Classifier(subjectless.classifier.trees, "en", "file-en@12345678")
+    with pytest.raises(InputError, match="name its file with --parser"):
+        classifier.native_likeness(["She sold the house."])
+    with pytest.warns(LabdepWarning, match="other parses"):
+        assert classifier.native_likeness(["She sold the house."], parser="builtin") > 50
+    assert classifier.native_likeness(corpus(1)) > 50
+
+
 def test_concurrent_runs_all_reach_the_record(subjectless, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda label: append_run(tmp_path / "runs.jsonl", subjectless, label), "abcdefgh"))

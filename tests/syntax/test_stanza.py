@@ -112,6 +112,15 @@ def test_the_lemmatisers_cache_stays_unused(parser, folder):
         assert not lemmatiser._results
 
 
+def test_zh_is_stanzas_simplified_chinese(folder, tmp_path):
+    shutil.copytree(folder / "en", tmp_path / "zh-hans")
+    resources = {"zh-hans": json.loads((folder / "resources.json").read_text())["en"], "zh": {"alias": "zh-hans"}}
+    (tmp_path / "resources.json").write_text(json.dumps(resources))
+    pipeline = stanza.Pipeline("zh-hans", model_dir=str(tmp_path), download_method=None)
+    for lang, source in ("zh", tmp_path), ("en-zh", pipeline):
+        assert Metric("lfg-f", lang, source).parser.lang == "zh-hans"
+
+
 def test_reparsing_gives_the_same_parses(parser):
     texts = [PARAGRAPH, "", TEXTS[5]]
     again = parser.reparse(parser.parse(texts, 1), 50)

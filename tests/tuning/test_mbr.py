@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from labdep_fast import Metric
-from labdep_fast.errors import InputError
+from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.tuning import mbr, select_mbr
 
 SOURCES = [
@@ -41,7 +41,7 @@ def test_each_string_is_parsed_once(metric):
             return metric.parser.parse(texts, nbest)
 
     parsed = []
-    list(select_mbr(Metric(parser=Recording(), cache_mb=0), SOURCES))
+    list(select_mbr(Metric("lfg-f", parser=Recording(), cache_mb=0), SOURCES))
     assert sorted(text for text in parsed if text) == sorted({*SOURCES[0], *SOURCES[1]} - {""})
 
 
@@ -58,6 +58,17 @@ def test_the_three_layouts_agree(labdep, tmp_path, expected_scores):
     for path, texts in zip(systems, zip(*SOURCES, strict=True), strict=True):
         path.write_text("".join(f"{text}\n" for text in texts))
     assert labdep("mbr", *systems).stdout.splitlines() == [json.loads(line)["text"] for line in printed.splitlines()]
+
+
+def test_a_runaway_sample_scores_nothing_and_the_run_goes_on(labdep, metric):
+    runaway = "cat " * 300_000
+    with pytest.warns(LabdepWarning, match="score of 0"):
+        mixed, alone = select_mbr(metric, [[runaway, runaway, runaway, "It rained."], [runaway]])
+    assert (mixed.expected_scores.tolist(), alone.expected_scores.tolist()) == ([0, 0, 0, 25], [0])
+    rows = f"0 ||| {runaway} ||| F0= 0 ||| 0\n0 ||| It rained. ||| F0= 0 ||| 0\n"
+    for result in labdep("mbr", "-n", 2, stdin=f"{runaway}\nIt rained.\n"), labdep("mbr", "--nbest-list", stdin=rows):
+        assert result.stdout == "It rained.\n"
+        assert "score of 0" in result.stderr
 
 
 def test_wrong_shapes_are_refused(refused, metric):

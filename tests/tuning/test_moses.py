@@ -76,6 +76,7 @@ def test_earlier_rounds_are_merged_in(labdep, refused):
     labdep("extractor", *EXTRACT, *earlier)
     merged = FEATURES.replace("1 1 3", "1 2 3").replace("-6 -7 -8\n", "-6 -7 -8\n-9 -7 -8\n")
     assert Path("features.dat").read_text() == merged
+    assert "names swapped" in refused("extractor", *EXTRACT, *earlier, "--scfile", "features.dat", "--ffile", "new")
     Path("scores.dat").write_text(Path("scores.dat").read_text().replace("0 1000 0 1000 0", "3 7 1 6 0"))
     assert "another metric's statistics" in refused("extractor", *EXTRACT, *earlier)
     Path("features.dat").write_text(merged.replace("-9 -7 -8\n", ""))
@@ -107,7 +108,10 @@ def test_evaluator_scores_first_choices_or_candidates(labdep, refused):
     Path("out").write_text("The dog barked at us .\nIt rains .\n")
     assert labdep("evaluator", "-R", "ref", "-C", "out,ref").stdout == f"out\t{expected}ref\t1.000000\n"
     assert labdep("evaluator", "-R", "ref,out", "-C", "out").stdout == "1.000000\n"
-    assert "list has 4 lines, but the references have 2" in refused("evaluator", "-R", "ref", "-C", "list")
+    assert "is an n-best list" in refused("evaluator", "-R", "ref", "-C", "list")
+    assert "list has 4 lines, but the references have 2" in refused(
+        "evaluator", "-R", "ref", "-C", "list", "--plain-text"
+    )
 
 
 def test_case_factors_and_filter(labdep, refused):
@@ -144,7 +148,7 @@ def test_mertdir_runs_as_mert_moses_calls_it(labdep, moses_bin):
 
 
 def test_mertdir_overwrites_nothing_of_moses(refused, moses_bin):
-    assert "Moses' own folder" in refused("mertdir", moses_bin, "--moses", moses_bin)
+    assert "would overwrite an input" in refused("mertdir", moses_bin, "--moses", moses_bin)
     Path("links").mkdir()
     Path("links/extractor").symlink_to(moses_bin.resolve() / "extractor")
     assert "was not made by labdep" in refused("mertdir", "links", "--moses", moses_bin)

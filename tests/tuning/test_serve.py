@@ -26,11 +26,26 @@ def test_a_client_gets_each_reply_before_its_next_request():
 
 
 @pytest.mark.parametrize(
+    ("options", "statistics", "replies"),
+    [
+        ([], ["0.5 1", "1.0 1", "0.0 1"], [0.5, 1, 0, 0.5]),
+        (["--coco"], ["0.25 1", "0.75 1"], [0.25, 0.75, 0.5]),
+        (["--coco"], ["0.25 1"], [0.25, 0.25]),
+    ],
+)
+def test_coco_caption_reads_a_line_for_each_segment_and_then_the_total(labdep, options, statistics, replies):
+    result = labdep("serve", *options, stdin=" ||| ".join(["EVAL", *statistics]) + "\n")
+    assert list(map(float, result.stdout.splitlines())) == replies
+
+
+@pytest.mark.parametrize(
     ("request_", "reply"),
     [
         (b"SCORE ||| a dog ||| a\rdog\r", "1.0 1"),
         (b"\xef\xbb\xbfSCORE|||a dog|||a dog", "1.0 1"),
         (b"SCORE ||| a dog |||", "0.0 1"),
+        (b"SCORE ||| |||", "0.0 0"),
+        (b"EVAL ||| 1 1 ||| one 1", "Error: EVAL takes"),
         (b"EVAL ||| 1e0 4", "0.25"),
         (b"EVAL ||| -1e-7 1", "0.0"),
         (b"EVAL ||| 0 0", "0.0"),

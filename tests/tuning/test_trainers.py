@@ -1,5 +1,6 @@
 """The reward function for TRL, and the validation script for Marian."""
 
+import math
 import os
 import pickle
 import subprocess
@@ -49,8 +50,25 @@ def test_reward_with_another_column_several_references_and_extraction(metric):
 
 
 def test_a_runaway_completion_gets_nothing_and_training_goes_on(metric):
-    with pytest.warns(LabdepWarning, match="1,000,000"):
+    with pytest.warns(LabdepWarning, match="score of 0"):
         assert Reward(metric)(completions=["cat " * 300_000, REFERENCE], reference=[REFERENCE] * 2) == [0, 1]
+
+
+def test_a_row_with_no_reference_gets_none(metric):
+    cells = [REFERENCE, None, math.nan, " ", [], [None, REFERENCE], [None]]
+    assert Reward(metric)(completions=[REFERENCE] * 7, reference=cells) == [1, None, None, None, None, 1, None]
+    assert Reward(metric)(completions=["", ""], reference=[None, ""]) == [None, None]
+
+
+def test_an_answer_that_extract_does_not_find_gets_nothing(metric):
+    assert Reward(metric, extract=lambda text: None)(completions=[REFERENCE], reference=[REFERENCE]) == [0]
+
+
+def test_a_cell_of_languages_is_refused_with_the_way_to_pick_one(metric):
+    with pytest.raises(InputError, match=r"keys \['de', 'en'\].*row\['translation'\]\['en'\]"):
+        Reward(metric, column="translation")(completions=["en"], translation=[{"de": "Hund", "en": "dog"}])
+    with pytest.raises(InputError, match="got one dict"):
+        Reward(metric)(completions=["en"], reference={"en": "dog"})
 
 
 def test_marian_script_prints_one_number(examples, tmp_path, metric):

@@ -4,6 +4,7 @@ import multiprocessing
 import numpy as np
 import pytest
 from sacrebleu import BLEU, CHRF
+from toy_encoder import toy_model
 
 from labdep_fast import Metric
 from labdep_fast.errors import InputError
@@ -107,6 +108,23 @@ def test_untuneable_values_keep_their_places(labdep, silent_inputs, tmp_path):
     language_model, translation_model = map(str.split, (tmp_path / "weights").read_text().splitlines())
     assert (language_model[0], len(translation_model), translation_model[2]) == ("LM0=", 4, "UNTUNEABLECOMPONENT")
     assert labdep("tune", tmp_path / "list", "--rerank", tmp_path / "weights").stdout == "it rains\na dog\n"
+
+
+def test_a_runaway_hypothesis_scores_nothing_and_tuning_goes_on(labdep, silent_inputs, tmp_path):
+    (tmp_path / "list").write_text(SILENT_LIST.replace("it snows", "it rains " * 300_000).replace("a cat", "a dog"))
+    result = labdep("tune", *silent_inputs)
+    assert [json.loads(result.stdout)[name]["score"] for name in ("before", "after")] == [50, 100]
+    assert "score of 0" in result.stderr
+
+
+def test_rows_that_are_blank_on_both_sides_earn_no_points(metric):
+    assert TuningSet(metric, [["It rained.", ""]]).quality(["", ""]).score == 0
+
+
+def test_bleu_splits_chinese_without_being_told():
+    references, texts = ["今天下午下了一场大雨。"], ["今天下午下了一场小雨。"]
+    quality = TuningSet(Metric(toy_model()), [references]).quality(texts)
+    assert quality.bleu == BLEU(tokenize="zh").corpus_score(texts, [references]).score > 50
 
 
 def test_processes_that_share_a_cache_keep_each_others_scores(tmp_path):
