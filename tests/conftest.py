@@ -12,6 +12,10 @@ settings.register_profile("seeded", settings.get_profile("fuzz"), max_examples=6
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--refresh-docs", action="store_true", help="Rewrite the figures that the docs' examples show.")
+
+
 @pytest.fixture(scope="session")
 def examples():
     return Path(__file__).parent.parent / "examples"

@@ -1,4 +1,7 @@
-"""Runs every `python` and `console` block of the README and the docs, page by page, beside a copy of examples/."""
+"""Runs every `python` and `console` block of the README and the docs, page by page, beside a copy of examples/.
+
+What follows a command, or `# prints` in Python, must be what it prints. `--refresh-docs` rewrites the figures instead.
+"""
 
 import os
 import re
@@ -6,28 +9,40 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
+from shown_output import corrected
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^( *)```(python|console)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # A command runs on over lines that end in a backslash, and what follows it is its output.
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+PRINTS = re.compile(r"(?<=  # prints ).*")
 LINK = re.compile(r"\]\((?!\w+:)([^)#\s]*)(?:#([^)\s]+))?\)")
 
 
-def blocks(page):
-    text = page.read_text()
-    for match in BLOCK.finditer(text):
-        indent, language, code = match.groups()
-        yield language, re.sub(f"(?m)^{indent}", "", code), text.count("\n", 0, match.start(3))
+def run_python(code, namespace, page, lines_before, capsys):
+    capsys.readouterr()
+    exec(compile("\n" * lines_before + code, page, "exec"), namespace)
+    if not (shown := PRINTS.findall(code)):
+        return code
+    printed = capsys.readouterr().out
+    figures = corrected("\n...\n".join(shown), printed)
+    assert figures is not None, f"{page.name}, line {lines_before + 1} printed:\n{printed}"
+    lines = iter(figures.split("\n...\n"))
+    return PRINTS.sub(lambda _: next(lines), code)
 
 
-def outline(output):
-    """The words of some output. Numbers and hashes may differ between CPUs, and are pinned elsewhere."""
-    return re.sub(r"@[0-9a-f]+|-?\d[\d.,]*(e-?\d+)?", "0", " ".join(output.split()))
+def run_command(match):
+    command, shown = match.groups()
+    result = subprocess.run(["bash", "-o", "pipefail", "-c", command], input="", capture_output=True, text=True)
+    assert result.returncode in (0, 141), f"{command}\n{result.stderr}"  # 141: the output went to `head`
+    figures = corrected(shown, result.stderr + result.stdout)
+    assert figures is not None, f"{command}\n{result.stderr}{result.stdout}"
+    return f"$ {command}\n{figures}"
 
 
 @pytest.fixture
@@ -42,20 +57,47 @@ def folder(examples, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(blocks(page))], ids=lambda page: page.name)
-def test_examples_run(page, folder):
-    """Output that a page shows must be what the command prints, but for its numbers and what `...` leaves out."""
-    namespace = {"__name__": "example"}
-    for language, code, lines_before in blocks(page):
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_examples_print_what_is_shown(page, folder, capsys, pytestconfig):
+    text, namespace = page.read_text(), {"__name__": "example"}
+
+    def run_block(match):
+        indent, language, indented = match.groups()
+        code, lines_before = re.sub(f"(?m)^{indent}", "", indented), text.count("\n", 0, match.start(3))
         if language == "python":
-            exec(compile("\n" * lines_before + code, page, "exec"), namespace)
-            continue
-        assert code.startswith("$ "), f"{page.name}, line {lines_before + 1}: a console block starts with a command"
-        for command, shown in COMMAND.findall(code):
-            result = subprocess.run(["bash", "-o", "pipefail", "-c", command], input="", capture_output=True, text=True)
-            assert result.returncode in (0, 141), f"{command}\n{result.stderr}"  # 141: the output went to `head`
-            pattern = ".*".join(re.escape(outline(part)) for part in shown.split("..."))
-            assert re.search(pattern, outline(result.stderr + result.stdout)), f"{command}\n{result.stdout}"
+            code = run_python(code, namespace, page, lines_before, capsys)
+        else:
+            assert code.startswith("$ "), f"{page.name}, line {lines_before + 1}: a console block starts with a command"
+            code = COMMAND.sub(run_command, code)
+        return f"{indent}```{language}\n{textwrap.indent(code, indent)}{indent}```"
+
+    current = BLOCK.sub(run_block, text)
+    if pytestconfig.getoption("refresh_docs") and current != text:
+        page.write_text(current)
+    assert page.read_text() == current, "to take the new figures: pytest tests/test_docs.py --refresh-docs"
+
+
+@pytest.mark.parametrize(
+    ("shown", "printed", "expected"),
+    [
+        ("81.53\n", "81.54\n", "81.53\n"),
+        ("81.53\n", "81.55\n", "81.55\n"),
+        ("1.5\n", "81.5\n", "81.5\n"),
+        ("12 rows", "13 rows", "13 rows"),
+        ("a  9.00\n...\nb  7.00\n", "a 10.00\nb  1.00\nb  7.00\n", "a 10.00\n...\nb  7.00\n"),
+        ("default@1a|mine@2b", "default@1a|mine@3c", "default@1a|mine@2b"),
+        ("default@1a", "default@2b", "default@2b"),
+        ("score 1", "error 1", None),
+    ],
+)
+def test_a_figure_that_differs_is_noticed(shown, printed, expected):
+    assert corrected(shown, printed) == expected
+
+
+def test_the_first_page_leads_to_every_other():
+    index = ROOT / "docs" / "index.md"
+    linked = {index.parent / path for path, _ in LINK.findall(index.read_text())}
+    assert set(PAGES[1:]) - linked == {index}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
