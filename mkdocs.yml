@@ -22,5 +22,6 @@ plugins:
             heading_level: 3
             members_order: source
             merge_init_into_class: true
+            show_if_no_docstring: true
             show_root_heading: true
             show_source: false

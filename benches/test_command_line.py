@@ -89,8 +89,9 @@ def test_other_commands(measure, files, command, lines):
 
 @pytest.mark.large
 @pytest.mark.parametrize("lines", [100_000, 1_000_000])
-def test_streaming(measure, files, lines):
-    measure([*LABDEP, "score", *files(lines)], lines)
+@pytest.mark.parametrize("command", ["score", "features"])
+def test_streaming(measure, files, command, lines):
+    measure([*LABDEP, command, *files(lines), "-o", os.devnull], lines)
 
 
 @pytest.mark.parametrize("lines", [2000, pytest.param(20_000, marks=pytest.mark.large)])

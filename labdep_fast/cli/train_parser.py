@@ -18,7 +18,7 @@ from labdep_fast.errors import InputError, MissingExtraError
 from labdep_fast.syntax.segmenter import SEGMENTERS
 
 
-@click.command(cls=ListCommand)
+@click.command("train-parser", cls=ListCommand)
 @click.argument("treebanks", nargs=-1, required=True, type=INPUT_FILE)
 @click.option("-o", "--output", required=True, type=OUTPUT_FILE, help="The parser file to write.")
 @click.option("-l", "--lang", required=True, help="The treebanks' language, such as ja.")

@@ -60,6 +60,11 @@ class Metric:
         cache_mb: The most memory that recently analysed segments may take.
         scheduler: A Dask scheduler's address, or a Client, to score corpora on.
         progress: Show a bar on a terminal during long work.
+
+    Attributes:
+        lang: The code of the language that was given or that a named parser has, or else None.
+        uses_parser: Whether scoring text needs a parser.
+        max_chars: The longest segment that the model takes.
     """
 
     def __init__(
@@ -246,10 +251,12 @@ class Metric:
 
     @property
     def parser(self) -> Parser:
+        """The parser, loaded at the first need."""
         return self._scorer.parses.source.parser
 
     @property
     def parser_lang(self) -> str:
+        """The language of work on parses: `lang`, the named parser's, or else "en"."""
         return self._scorer.parses.lang
 
     @property

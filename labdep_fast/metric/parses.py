@@ -136,7 +136,8 @@ class ParseAnalysis(Analysis[ParsedSegment]):
             check_language(first, self.lang, "lines")
             inputs = chain(first, inputs)
         with progress_bar(count_lines([path], encoding, plain_text=plain_text), progress) as bar:
-            for segments in map_in_threads(parse, self.chunks(inputs), jobs):
+            chunks: Iterator[list[Any]] = self.chunks(inputs)
+            for segments in map_in_threads(parse, chunks, jobs):
                 bar.update(len(segments))
                 yield from segments
 

@@ -8,6 +8,8 @@ from labdep_fast.syntax.segment import ParsedSegment
 MAX_SENTENCE_WORDS: int
 
 class ScoredSentence(NamedTuple):
+    """n words with `head_scores` [n, n + 1] and `label_scores` [n, n + 1, relations]. Head 0 is the root."""
+
     words: Sequence[str]
     lemmas: Sequence[str]
     tags: Sequence[str]

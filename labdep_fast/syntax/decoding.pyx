@@ -16,13 +16,13 @@ from labdep_fast.errors import InputError
 
 MAX_SENTENCE_WORDS = kMaxSentenceWords
 
-ScoredSentence = namedtuple("ScoredSentence", "words lemmas tags feats head_scores label_scores")
+ScoredSentence = namedtuple("ScoredSentence", "words lemmas tags feats head_scores label_scores", module=__name__)
 ScoredSentence.__doc__ = """n words with `head_scores` [n, n + 1] and `label_scores` [n, n + 1, relations].
 
 The first axis is the dependent and the second the head, with the root at 0. Scores are logits or log-probabilities.
 """
 
-CandidateSentence = namedtuple("CandidateSentence", "words lemmas tags feats candidates")
+CandidateSentence = namedtuple("CandidateSentence", "words lemmas tags feats candidates", module=__name__)
 CandidateSentence.__doc__ = """A sentence with a list of (head, relation, log-probability) for each word.
 
 A head is the index of a word in the sentence, or -1 for the root.
