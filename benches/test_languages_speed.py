@@ -9,7 +9,7 @@ from labdep_fast.learning.reading import read_judgements
 
 
 @pytest.mark.parametrize(
-    "name", ["test/wmt22-mqm/en-de", "train/wmt12-rr/en-de", "train/wmt12-rr/en-es", "train/wmt12-rr/en-fr"]
+    "name", ["dev/wmt22-mqm/en-de", "train/wmt12-rr/en-de", "train/wmt12-rr/en-es", "train/wmt12-rr/en-fr"]
 )
 def test_raw_text(race, report, data, name):
     judged = read_judgements(data / "judgements" / f"{name}.tsv.gz")

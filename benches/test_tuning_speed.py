@@ -1,4 +1,4 @@
-"""Pairwise scoring beside fastChrF, and the tuning commands beside sacreBLEU's chrF.
+"""Pairwise scoring beside fastChrF, and the tuning commands beside it and sacreBLEU's chrF.
 
 pytest benches/test_tuning_speed.py --data DIR
 pytest benches/test_tuning_speed.py --data DIR --large --rounds 1
@@ -22,6 +22,22 @@ from labdep_fast.tuning.weights import decoder_weights
 
 LABDEP = sys.executable, "-m", "labdep_fast"
 ROUND_SIZES = [200, pytest.param(2000, marks=pytest.mark.large)]
+
+
+def sentence_chrf():
+    """A function from hypotheses and their references to scores, by a loop of sacreBLEU's calls."""
+    chrf = CHRF()
+    return lambda *sides: [chrf.sentence_score(text, [other]).score for text, other in zip(*sides, strict=True)]
+
+
+def fast_chrf():
+    """The same in one call to fastChrF."""
+    return lambda *sides: [row[0][0] for row in pairwise_chrf(*([[text] for text in side] for side in sides))]
+
+
+@pytest.fixture(params=[sentence_chrf, fast_chrf], ids=["sentence-chrf", "fastchrf"])
+def peer(request):
+    return request.param()
 
 
 def variants(sentence, count, vocabulary, rng):
@@ -84,6 +100,33 @@ def test_mbr(race, lines, vocabulary, samples):
         lambda: np.mean(pairwise_chrf(sources, sources), axis=2).argmax(axis=1),
         setup=lambda: fresh_metric("default"),
         items=len(sources) * samples**2,
+    )
+
+
+def test_mbr_against_sentence_chrf(race, lines, vocabulary):
+    rng, chrf = random.Random(0), sentence_chrf()
+    sources = [list(variants(text, 8, vocabulary, rng)) for text, _ in lines[:128]]
+    race(
+        lambda metric: list(tuning.select_mbr(metric, sources)),
+        lambda: [np.argmax([sum(chrf([text] * 8, samples)) for text in samples]) for samples in sources],
+        setup=lambda: fresh_metric("default"),
+        items=len(sources) * 64,
+    )
+
+
+@pytest.mark.parametrize("references", ["shared", "different"])
+def test_reward(race, lines, vocabulary, peer, references):
+    """Batches of 8: one prompt's completions, as GRPO sends them, or eight prompts with one each."""
+    rng = random.Random(0)
+    if references == "shared":
+        batches = [(list(variants(text, 8, vocabulary, rng)), [reference] * 8) for text, reference in lines[:256]]
+    else:
+        batches = [tuple(map(list, zip(*lines[n : n + 8], strict=True))) for n in range(0, len(lines) - 7, 8)]
+    race(
+        lambda reward: 100 * np.mean([reward(completions=texts, reference=cells) for texts, cells in batches]),
+        lambda: np.mean([peer(*batch) for batch in batches]),
+        setup=lambda: tuning.Reward(fresh_metric("default")),
+        items=8 * len(batches),
     )
 
 
@@ -165,8 +208,9 @@ class Server:
         return 100 * float(self.process.stdout.readline().split()[0])
 
     def cpu_seconds(self):
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        # In nanoseconds, where `stat` counts ticks that are a tenth of a round.
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
     def resident_mb(self):
         return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
@@ -186,17 +230,17 @@ def new_requests(lines, vocabulary):
     return lambda: [(next(iter(variants(text, 1, vocabulary, rng))), reference) for text, reference in lines]
 
 
-def test_serve(race, server, new_requests):
-    """The CPU time of the server and of this client together, pipes included."""
+def test_serve(race, server, new_requests, peer):
+    """The CPU time of the server and of this client together, pipes included. The peer runs in this process."""
 
     def mean(score, requests):
         return sum(score(*request) for request in requests) / len(requests)
 
-    chrf, warm_up = CHRF(), new_requests()
+    warm_up = new_requests()
     mean(server.score, warm_up)
     race(
         lambda requests: mean(server.score, requests),
-        lambda requests: mean(lambda text, reference: chrf.sentence_score(text, [reference]).score, requests),
+        lambda requests: mean(lambda text, reference: peer([text], [reference])[0], requests),
         setup=new_requests,
         peer_setup=new_requests,
         items=len(warm_up),

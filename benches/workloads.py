@@ -11,7 +11,7 @@ from labdep_fast.text.lines import read_lines
 
 def wmt22_rows(data: Path) -> list[tuple[str, str]]:
     """(hypothesis, reference) for each row of WMT22 Chinese-English MQM, where every system shares a reference."""
-    header, *rows = (line.split("\t") for line in read_lines(data / "judgements/test/wmt22-mqm/zh-en.tsv.gz"))
+    header, *rows = (line.split("\t") for line in read_lines(data / "judgements/dev/wmt22-mqm/zh-en.tsv.gz"))
     hypothesis, reference = header.index("hypothesis"), header.index("reference")
     return [(row[hypothesis], row[reference]) for row in rows]
 

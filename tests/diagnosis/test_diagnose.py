@@ -244,7 +244,7 @@ def test_the_command_refuses_mistakes_and_harms_no_file(refused, files, tmp_path
     notes, record = tmp_path / "notes.txt", tmp_path / "runs.jsonl"
     notes.write_text("my notes\n")
     assert "line 1: not a run" in refused("diagnose", *files, "--record", notes)
-    assert "two purposes" in refused("diagnose", *files, "--html", files[1], status=2)
+    assert "would overwrite an input" in refused("diagnose", *files, "--html", files[1])
     assert "folder does not exist" in refused("diagnose", *files, "--record", record, "--html", tmp_path / "no/a.html")
     assert "at least two" in refused("diagnose", files[0], status=2)
     assert "3 values for 2 inputs" in refused("diagnose", *files, "-l", "en,de,fr", status=2)
