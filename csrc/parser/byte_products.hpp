@@ -12,6 +12,7 @@
 #endif
 #include <immintrin.h>
 #pragma GCC diagnostic pop
+#include <cpuid.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
@@ -130,6 +131,17 @@ struct Ops<Isa::kAvx2> {
     }
 };
 
+// Many laptops have AVX-512's dot product without the rest of it.
+struct AvxVnniOps : Ops<Isa::kAvx2> {
+    static bool available() {
+        unsigned features, unused;
+        return __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) && features >> 4 & 1;
+    }
+    LABDEP_TARGET_AVX2 static void add_products(Ints& sums, const Ints& bytes, const Ints& weights) {
+        asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(bytes), "x"(weights));
+    }
+};
+
 template <>
 struct Ops<Isa::kAvx512> {
     using Ints = Vector<int32_t, 64>;
@@ -163,11 +175,11 @@ struct Ops<Isa::kAvx512> {
 };
 #endif
 
-template <Isa isa>
-LABDEP_INLINE void fill(typename Ops<isa>::Floats& all, float value) {
-    typename Ops<isa>::Ints bits;
-    Ops<isa>::fill(bits, load<int32_t>(&value));
-    all = typename Ops<isa>::Floats(bits);
+template <class Ops>
+LABDEP_INLINE void fill(typename Ops::Floats& all, float value) {
+    typename Ops::Ints bits;
+    Ops::fill(bits, load<int32_t>(&value));
+    all = typename Ops::Floats(bits);
 }
 
 }  // namespace labdep::byte_products

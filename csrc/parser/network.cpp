@@ -20,11 +20,11 @@ void require(bool condition, const char* problem) {
 }
 
 // The sums of a few rows for one vector's width of a strip's columns.
-template <Isa isa>
+template <class Ops>
 struct Block {
-    using Ints = typename Ops<isa>::Ints;
-    using Floats = typename Ops<isa>::Floats;
-    static constexpr int kRows = Ops<isa>::kRows, kColumns = sizeof(Ints);
+    using Ints = typename Ops::Ints;
+    using Floats = typename Ops::Floats;
+    static constexpr int kRows = Ops::kRows, kColumns = sizeof(Ints);
     static_assert(kSpareRows % kRows == 0);
 
     Ints sums[kRows][kParts];
@@ -49,9 +49,9 @@ struct Block {
 #pragma GCC unroll 8
             for (int row = 0; row < kRows; ++row) {
                 Ints bytes;
-                Ops<isa>::fill(bytes, load<int32_t>(rows[row] + step));
+                Ops::fill(bytes, load<int32_t>(rows[row] + step));
 #pragma GCC unroll 4
-                for (int part = 0; part < kParts; ++part) Ops<isa>::add_products(sums[row][part], bytes, parts[part]);
+                for (int part = 0; part < kParts; ++part) Ops::add_products(sums[row][part], bytes, parts[part]);
             }
         }
     }
@@ -63,14 +63,41 @@ struct Block {
     }
 };
 
+template <class Kernel>
+struct WithOps {
+    template <Isa isa, class... Args>
+    static LABDEP_INLINE void run([[maybe_unused]] bool avx_vnni, Args&&... args) {
+#if defined(__x86_64__)
+        if constexpr (isa == Isa::kAvx2)
+            if (avx_vnni) return Kernel::template run<AvxVnniOps>(args...);
+#endif
+        Kernel::template run<Ops<isa>>(args...);
+    }
+};
+
+template <class Kernel, class... Args>
+void run_kernel(Isa isa, bool avx_vnni, Args&&... args) {
+    dispatch<WithOps<Kernel>>(isa, avx_vnni, args...);
+}
+
+// LABDEP_SIMD=avx2 means plain AVX2.
+bool may_use_avx_vnni() {
+#if defined(__x86_64__)
+    const char* cap = std::getenv("LABDEP_SIMD");
+    return !(cap && std::strcmp(cap, "avx2") == 0) && AvxVnniOps::available();
+#else
+    return false;
+#endif
+}
+
 }  // namespace
 
 // A convolution over the taps from `first_tap` up to `end_tap`, and a ReLU.
 struct Network::Read {
-    template <Isa isa>
+    template <class Ops>
     static LABDEP_INLINE void run(const Product& product, const int32_t* biases, const std::vector<Scratch::Row>& rows,
                                   int first_tap, int end_tap) {
-        using Sums = Block<isa>;
+        using Sums = Block<Ops>;
         const int width = product.depth / 3;
         const Scratch::Row *first = rows.data(), *last = first + rows.size();
         for (int column = 0; column < product.columns; column += Sums::kColumns) {
@@ -90,7 +117,7 @@ struct Network::Read {
                 for (int row = 0; row < Sums::kRows; ++row) {
                     typename Sums::Floats values[kParts];
                     block.scale(row, scales, values);
-                    Ops<isa>::store_bytes(at(row)->result + column, values, 0);
+                    Ops::store_bytes(at(row)->result + column, values, 0);
                 }
             }
         }
@@ -102,9 +129,9 @@ struct Network::Read {
 struct Network::Write {
     static constexpr int kHalves = 2;  // vectors of bytes at once, which is enough sums that none waits for another
 
-    template <Isa isa>
+    template <class Ops>
     static LABDEP_INLINE void run(const Layer& layer, const uint8_t* hidden, uint8_t* stream, size_t words) {
-        using Layout = Block<isa>;
+        using Layout = Block<Ops>;
         using Ints = typename Layout::Ints;
         using Floats = typename Layout::Floats;
         constexpr int kColumns = Layout::kColumns;
@@ -112,7 +139,7 @@ struct Network::Write {
         const int width = product.columns, depth = product.depth;
         const float update_factor = layer.update_factor, stream_factor = layer.stream_factor;
         Floats offset, lowest, highest;
-        fill<isa>(offset, layer.offset), fill<isa>(lowest, kRounder), fill<isa>(highest, kRounder + 255);
+        fill<Ops>(offset, layer.offset), fill<Ops>(lowest, kRounder), fill<Ops>(highest, kRounder + 255);
 
         for (int column = 0; column < width; column += kHalves * kColumns) {
             const uint8_t* weights[kHalves];
@@ -132,15 +159,15 @@ struct Network::Write {
                 for (int first = 0; first < depth; first += kWidthStep) {
                     uint32_t used = 0;
                     for (int at = 0; at < kWidthStep; at += kColumns)
-                        used |= Ops<isa>::used_lanes(row + first + at) << at / 4;
+                        used |= Ops::used_lanes(row + first + at) << at / 4;
                     for (; used; used &= used - 1) {
                         const size_t step = first + 4 * __builtin_ctz(used);
                         Ints bytes;
-                        Ops<isa>::fill(bytes, load<int32_t>(row + step));
+                        Ops::fill(bytes, load<int32_t>(row + step));
 #pragma GCC unroll 8
                         for (int at = 0; at < kHalves * kParts; ++at) {
                             const auto own = load<Ints>(weights[at / kParts] + (step + at % kParts) * kStrip);
-                            Ops<isa>::add_products(sums[at / kParts][at % kParts], bytes, own);
+                            Ops::add_products(sums[at / kParts][at % kParts], bytes, own);
                         }
                     }
                 }
@@ -157,11 +184,11 @@ struct Network::Write {
                         bits = bits > Ints(lowest) ? bits : Ints(lowest);
                         bits = bits < Ints(highest) ? bits : Ints(highest);
                         after[part] = offset;
-                        Ops<isa>::add_fused(after[part], Floats(bits) - kRounder, update_factor);
-                        Ops<isa>::load_part(before, own, part);
-                        Ops<isa>::add_fused(after[part], before, stream_factor);
+                        Ops::add_fused(after[part], Floats(bits) - kRounder, update_factor);
+                        Ops::load_part(before, own, part);
+                        Ops::add_fused(after[part], before, stream_factor);
                     }
-                    Ops<isa>::store_bytes(own, after, 0);
+                    Ops::store_bytes(own, after, 0);
                 }
             }
         }
@@ -169,10 +196,10 @@ struct Network::Write {
 };
 
 struct Network::Output {
-    template <Isa isa>
+    template <class Ops>
     static LABDEP_INLINE void run(const Product& product, const uint8_t* stream, uint8_t* outputs, size_t words,
                                   int skip_from, int skip_to) {
-        using Sums = Block<isa>;
+        using Sums = Block<Ops>;
         const size_t stride = product.columns, depth = product.depth;
         for (int column = 0; column < product.columns; column += Sums::kColumns) {
             if (skip_from <= column && column + Sums::kColumns <= skip_to) continue;
@@ -188,7 +215,7 @@ struct Network::Output {
                 for (int row = 0; row < Sums::kRows; ++row) {
                     typename Sums::Floats values[kParts];
                     block.scale(row, scales, values);
-                    Ops<isa>::store_bytes(outputs + (word + row) * stride + column, values, kByteZero);
+                    Ops::store_bytes(outputs + (word + row) * stride + column, values, kByteZero);
                 }
             }
         }
@@ -216,7 +243,8 @@ Network::Product::Product(const StoredProduct& stored, int input_zero)
     }
 }
 
-Network::Network(const uint8_t* outside, int width) : width_(width), outside_(outside, outside + width) {}
+Network::Network(const uint8_t* outside, int width)
+    : avx_vnni_(may_use_avx_vnni()), width_(width), outside_(outside, outside + width) {}
 
 void Network::add_layer(int dilation, const StoredProduct& read, const StoredProduct& write, float before, float update,
                         float after) {
@@ -265,7 +293,7 @@ void Network::run(Isa isa, Scratch& scratch, const std::vector<uint32_t>& senten
         list_rows(layer, scratch, sentences);
         run_layer(isa, layer, scratch, words);
     }
-    dispatch<Output>(isa, output_, scratch.stream_.data(), scratch.outputs_.data(), words, skip_from, skip_to);
+    run_kernel<Output>(isa, avx_vnni_, output_, scratch.inputs(), scratch.outputs_.data(), words, skip_from, skip_to);
 }
 
 void Network::list_rows(const Layer& layer, Scratch& scratch, const std::vector<uint32_t>& sentences) const {
@@ -295,12 +323,12 @@ void Network::list_rows(const Layer& layer, Scratch& scratch, const std::vector<
 
 void Network::run_layer(Isa isa, const Layer& layer, Scratch& scratch, size_t words) const {
     const auto read = [&](const std::vector<int32_t>& biases, const auto& rows, int first, int end) {
-        dispatch<Read>(isa, layer.read, biases.data(), rows, first, end);
+        run_kernel<Read>(isa, avx_vnni_, layer.read, biases.data(), rows, first, end);
     };
     read(layer.read.biases, scratch.inner_, 0, 3);
     read(layer.biases_without_left, scratch.without_left_, 1, 3);
     read(layer.biases_without_right, scratch.without_right_, 0, 2);
-    dispatch<Write>(isa, layer, scratch.hidden_.data(), scratch.stream_.data(), words);
+    run_kernel<Write>(isa, avx_vnni_, layer, scratch.hidden_.data(), scratch.stream_.data(), words);
 }
 
 }  // namespace labdep

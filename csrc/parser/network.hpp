@@ -57,7 +57,7 @@ public:
         std::vector<Row> inner_, without_left_, without_right_;
     };
 
-    // `outside` is [width], the input for what lies beyond a sentence.
+    // `outside` is [width], the input for what lies beyond a sentence. Hold the GIL, since this reads LABDEP_SIMD.
     Network(const uint8_t* outside, int width);
 
     // The three scales are those of the stream before the layer, of its update, and of the stream after it.
@@ -101,6 +101,7 @@ private:
     void list_rows(const Layer& layer, Scratch& scratch, const std::vector<uint32_t>& sentences) const;
     void run_layer(Isa isa, const Layer& layer, Scratch& scratch, size_t words) const;
 
+    const bool avx_vnni_;
     int width_, widest_hidden_ = 0;
     std::vector<uint8_t> outside_;  // after the layers so far
     std::vector<Layer> layers_;
