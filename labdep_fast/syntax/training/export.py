@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from labdep_fast.syntax.training.batching import length_batches, padded_rows
+from labdep_fast._util.batching import length_batches, padded_rows
 from labdep_fast.syntax.training.corpus import extents
 from labdep_fast.syntax.training.fitting import Learner
 from labdep_fast.syntax.training.inputs import Embeddings, WordTypes

@@ -1,10 +1,8 @@
-"""The training loop, and prediction with a network that is still in PyTorch."""
+"""The parser's losses, and prediction with a network that is still in PyTorch."""
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,27 +11,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from labdep_fast._util.files import atomic_write
-from labdep_fast.syntax.training.batching import length_batches, padded_rows
+from labdep_fast._util.batching import length_batches, padded_rows, repeated_batches
+from labdep_fast._util.fitting import Schedule, run_steps
 from labdep_fast.syntax.training.corpus import HEAD_CHOICES, Corpus, Targets, extents
 from labdep_fast.syntax.training.inputs import Embeddings, StateInputs, WordTypes
 from labdep_fast.syntax.training.network import Network, head_scores
 
-log = logging.getLogger(__name__)
-
 Source: TypeAlias = WordTypes | Tensor  # what the inputs look words up in
 
 _VECTOR_LOSS_WEIGHT = 3.0
-_REPORTS = 20
-
-
-@dataclass(frozen=True)
-class Schedule:
-    words: int  # in all, counting repeats
-    batch_words: int
-    rate: float
-    weight_decay: float
-    seed: int
 
 
 class Learner(nn.Module):
@@ -86,20 +72,6 @@ class Learner(nn.Module):
         return Targets(*(part[order] for part in Targets.joined(parts_found)))
 
 
-def _optimizers(learner: Learner, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    # Muon takes the layers much further than Adam does in the same number of steps.
-    matrices = [layer.weight for layer in (*learner.network.reads, *learner.network.writes)]
-    sparse = [learner.inputs.pieces.weight] if isinstance(learner.inputs, Embeddings) else []
-    taken = set(map(id, matrices + sparse))
-    rest = [parameter for parameter in learner.parameters() if id(parameter) not in taken]
-    rate, decay = schedule.rate, schedule.weight_decay
-    optimizers: list[torch.optim.Optimizer] = [
-        torch.optim.Muon(matrices, rate, decay, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, rate / 2, (0.9, 0.98), weight_decay=decay, fused=True),
-    ]
-    return [*optimizers, torch.optim.SparseAdam(sparse, rate)] if sparse else optimizers
-
-
 def fit(
     learner: Learner,
     source: Source,
@@ -112,43 +84,22 @@ def fit(
 ) -> None:
     """Train on passes over the sentences that `epoch` lists, going on from `checkpoint` if it exists."""
     starts, lengths = (values[epoch] for values in extents(corpus.sentences))
-    rng = np.random.default_rng(schedule.seed)
-    steps = max(1, schedule.words // schedule.batch_words)
-    batches: list[NDArray[np.int64]] = []
-    while len(batches) < steps:
-        batches += length_batches(lengths, schedule.batch_words, rng)
+    batches = repeated_batches(lengths, schedule.batch_words, schedule.steps, np.random.default_rng(schedule.seed))
 
-    optimizers = _optimizers(learner, schedule)
-    stateful: list[nn.Module | torch.optim.Optimizer] = [learner, *optimizers]
-    peak_rates = [optimizer.param_groups[0]["lr"] for optimizer in optimizers]
-    dense = [parameter for optimizer in optimizers[:2] for parameter in optimizer.param_groups[0]["params"]]
-    done = 0
-    if checkpoint.exists():
-        done, states = torch.load(checkpoint)
-        for part, state in zip(stateful, states, strict=True):
-            part.load_state_dict(state)
+    def losses_at(step: int) -> dict[str, Tensor]:
+        rows, real = padded_rows(starts[batches[step]], lengths[batches[step]])
+        losses = {"loss": learner.loss(source, corpus, rows, real, schedule.batch_words)}
+        return losses | {"preferences": further_loss(learner)} if further_loss else losses
 
-    losses = []
-    for step in range(done + 1, steps + 1):
-        learner.train()
-        for optimizer, peak in zip(optimizers, peak_rates, strict=True):
-            optimizer.param_groups[0]["lr"] = peak * min(step / min(100, steps / 10), 1.0, 1.25 * (1 - step / steps))
-        batch = batches[step - 1]
-        loss = learner.loss(source, corpus, *padded_rows(starts[batch], lengths[batch]), schedule.batch_words)
-        if further_loss:
-            loss = loss + further_loss(learner)
-        learner.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(dense, 1.0, foreach=True)
-        for optimizer in optimizers:
-            optimizer.step()
-        losses.append(loss.item())
-        if step == steps or step % max(200, steps // _REPORTS) == 0:
-            with atomic_write(checkpoint, "wb") as file:
-                torch.save((step, [part.state_dict() for part in stateful]), file)
-            log.info("step %d of %d: loss %.3f%s", step, steps, np.mean(losses), _accuracy(learner, dev))
-            losses.clear()
-    learner.eval()
+    run_steps(
+        learner,
+        losses_at,
+        schedule,
+        checkpoint,
+        matrices=[layer.weight for layer in (*learner.network.reads, *learner.network.writes)],
+        sparse=[learner.inputs.pieces.weight] if isinstance(learner.inputs, Embeddings) else [],
+        progress_note=lambda: _accuracy(learner, dev),
+    )
 
 
 def _accuracy(learner: Learner, dev: tuple[Source, Corpus] | None) -> str:

@@ -10,8 +10,8 @@ from itertools import chain
 import torch
 from torch import Tensor, nn
 
+from labdep_fast._util.batching import training_dtype
 from labdep_fast.syntax.lexicon import SPELLING_TABLE_ROWS, Lexicon
-from labdep_fast.syntax.training.batching import training_dtype
 from labdep_fast.syntax.training.network import VECTOR_WIDTH, Dropout
 
 _LOWER_CASED_SHARE = 0.12  # of sentences: tuning data is often lower-cased

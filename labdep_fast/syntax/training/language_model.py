@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, logging
 
+from labdep_fast._util.batching import length_batches, training_dtype
 from labdep_fast._util.files import atomic_write
-from labdep_fast.syntax.training.batching import length_batches, training_dtype
 
 Words = Sequence[str]
 

@@ -12,7 +12,7 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-from labdep_fast.syntax.training.batching import training_dtype
+from labdep_fast._util.batching import training_dtype
 
 # The encoder's outputs for each word, in order; the tags follow. Kept in step with csrc/parser/scoring.hpp.
 OUTPUTS = {

@@ -15,11 +15,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from labdep_fast._util.batching import length_batches, padded_rows
+from labdep_fast._util.fitting import Schedule
 from labdep_fast.errors import InputError
 from labdep_fast.syntax.lexicon import Lexicon
-from labdep_fast.syntax.training.batching import length_batches, padded_rows
 from labdep_fast.syntax.training.corpus import extents
-from labdep_fast.syntax.training.fitting import Learner, Schedule
+from labdep_fast.syntax.training.fitting import Learner
 from labdep_fast.syntax.training.inputs import WordTypes
 
 # A reference, its hypotheses, how clearly people preferred each row's to each column's, and their levels in the file.

@@ -11,14 +11,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from labdep_fast._util.batching import training_dtype
 from labdep_fast._util.files import FilePath
+from labdep_fast._util.fitting import Schedule
 from labdep_fast.errors import InputError
 from labdep_fast.syntax.parser_file import ParserFile
 from labdep_fast.syntax.segmenter import load_segmenter
-from labdep_fast.syntax.training.batching import training_dtype
 from labdep_fast.syntax.training.corpus import Corpus, Inventory, Targets
 from labdep_fast.syntax.training.export import export
-from labdep_fast.syntax.training.fitting import Learner, Schedule, fit
+from labdep_fast.syntax.training.fitting import Learner, fit
 from labdep_fast.syntax.training.inputs import Embeddings, WordTypes
 from labdep_fast.syntax.training.lemmas import lemma_tables
 from labdep_fast.syntax.training.network import Network, Shape

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from labdep_fast._util.fitting import Schedule
 from labdep_fast.syntax.training.corpus import Corpus, Inventory, Targets
-from labdep_fast.syntax.training.fitting import Learner, Schedule, fit
+from labdep_fast.syntax.training.fitting import Learner, fit
 from labdep_fast.syntax.training.inputs import StateInputs
 from labdep_fast.syntax.training.language_model import LanguageModel
 from labdep_fast.syntax.training.network import VECTOR_WIDTH, Network, Shape

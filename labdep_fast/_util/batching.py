@@ -1,4 +1,4 @@
-"""Batches of sentences of similar length."""
+"""Batches of sentences of similar length, for the trainers of the parser and of the encoder."""
 
 from __future__ import annotations
 
@@ -28,6 +28,22 @@ def padded_rows(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> tuple[
     return torch.from_numpy(rows), torch.from_numpy(positions < lengths[:, None])
 
 
-def training_dtype() -> torch.dtype:
+def training_dtype(device: torch.device | None = None) -> torch.dtype:
     """bfloat16 is four times as fast as float32 on CPUs that have it, and far slower on the rest."""
+    if device is not None and device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float32
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def repeated_batches(
+    lengths: NDArray[np.int64], budget: int, count: int, rng: np.random.Generator
+) -> list[NDArray[np.int64]]:
+    """At least `count` batches, from as many shuffled passes as that takes."""
+    batches: list[NDArray[np.int64]] = []
+    while len(batches) < count:
+        batches += length_batches(lengths, budget, rng)
+    return batches
+
+
+def starts_of(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.cumsum(lengths) - lengths
