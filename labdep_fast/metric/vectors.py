@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labdep_fast.errors import InputError
+from labdep_fast.matching.faults import FaultFinder
 from labdep_fast.metric.analysis import Analysis, Compared
 from labdep_fast.metric.settings import Settings
-from labdep_fast.model.model import Encoder
 from labdep_fast.syntax.cache import SegmentCache, TextOrParsed
 from labdep_fast.text.cleaning import clean
 
@@ -25,7 +25,7 @@ class Encoded(NamedTuple):
 
 
 class VectorAnalysis(Analysis[Encoded]):
-    def __init__(self, encoder: Encoder, settings: Settings, columns: list[str]) -> None:
+    def __init__(self, encoder: FaultFinder, settings: Settings, columns: list[str]) -> None:
         self.encoder = encoder
         self._lowercase = settings.lowercase
         self._cache: SegmentCache[Encoded] = SegmentCache(settings.cache_bytes)

@@ -1,6 +1,7 @@
 """A model (named columns in, scores out), its file, and the bundled models.
 
 The file is one JSON object with a version and a checksum. Support vectors are deflated doubles in base 64.
+A model with an encoder is stored in the header of a copy of that encoder's file, so that no later release changes it.
 """
 
 from __future__ import annotations
@@ -11,47 +12,28 @@ import json
 import os
 import warnings
 import zlib
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from labdep_fast._util.files import DATA_FOLDER, atomic_write
+from labdep_fast.encoder.stored import MAGIC, EncoderFile, damaged
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.model.functions import Function, Kernel, KernelFunction, LinearFunction
 from labdep_fast.model.link import Link
+
+if TYPE_CHECKING:
+    from labdep_fast.matching.faults import FaultFinder
 
 BUNDLED = ("default", "neutral", "lfg-f", "pr-hv-l", "r-h-l")
 BUNDLED_BY_LANGUAGE = ("default", "pr-hv-l", "r-h-l")  # which file these name depends on the parser
 _FORMAT = "labdep-model"
 _VERSION = 1
-
-
-class Encoder(Protocol):
-    """Cleaned text to features, with no parser. Any text may be empty, and no result depends on its batch."""
-
-    @property
-    def identity(self) -> str:
-        """A name and a hash of the content."""
-
-    @property
-    def columns(self) -> Sequence[str]: ...
-
-    def encode(self, texts: list[str]) -> list[Any]:
-        """An analysed segment for each text, with `nbytes`, and its number of words as `len()`."""
-
-    def rows(self, hypotheses: list[Any], references: list[Any]) -> NDArray[np.float64]:
-        """A matrix [pairs, columns] from analysed segments."""
-
-    def text_rows(self, hypotheses: list[str], references: list[str]) -> NDArray[np.float64]:
-        """The same matrix, straight from the texts."""
-
-    def cross(self, hypotheses: list[Any], references: list[Any]) -> NDArray[np.float64]:
-        """An array [hypotheses, references, columns] from analysed segments."""
+_DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError, zlib.error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +52,7 @@ class Model:
     parser_identity: str | None = None  # None suits any parser
     trained: bool = True
     training: dict[str, Any] = field(default_factory=dict)  # how it was made, for people to read
-    encoder: Encoder | None = None
+    encoder: FaultFinder | None = None
 
     def __post_init__(self) -> None:
         if len(self.columns) != self.function.width:
@@ -98,8 +80,12 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         body = {"format": _FORMAT, "version": _VERSION, "training": self.training, **self._content()}
+        body["checksum"] = _checksum(body)
+        if self.encoder is not None:
+            stored = self.encoder.stored
+            return EncoderFile({**stored.header, "model": body}, stored.arrays).save(path)
         with atomic_write(path) as file:
-            json.dump({**body, "checksum": _checksum(body)}, file, indent=1)
+            json.dump(body, file, indent=1)
             file.write("\n")
 
     def _content(self) -> dict[str, Any]:
@@ -163,6 +149,8 @@ def read_model(path: str | os.PathLike[str], name: str | None = None) -> Model:
     try:
         with open(path, "rb") as file:
             start = file.read(256)
+            if start.startswith(MAGIC):
+                return _read_with_encoder(path, name or Path(path).stem)
             if _FORMAT.encode() not in start:
                 raise InputError(f"{path}: not a model file from labdep train")
             content = start + file.read()
@@ -173,16 +161,26 @@ def read_model(path: str | os.PathLike[str], name: str | None = None) -> Model:
         version = body["version"]
         if version <= _VERSION:
             return _decode_model(body, name or Path(path).stem)
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError, zlib.error) as error:
-        raise InputError(f"{path}: the model file is damaged ({error})") from error
+    except _DAMAGE as error:
+        raise damaged(path, error) from error
     raise InputError(f"{path}: model format {version} is newer than this program's {_VERSION}: upgrade labdep_fast")
+
+
+def _read_with_encoder(path: str | os.PathLike[str], name: str) -> Model:
+    from labdep_fast.matching.faults import FaultFinder
+
+    stored = EncoderFile.load(path, bundled=Path(path).parent == DATA_FOLDER)
+    try:
+        return _decode_model(stored.header["model"], name, FaultFinder(stored))
+    except _DAMAGE as error:
+        raise damaged(path, error) from error
 
 
 def _checksum(body: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(body).encode()).hexdigest()
 
 
-def _decode_model(body: dict[str, Any], name: str) -> Model:
+def _decode_model(body: dict[str, Any], name: str, encoder: FaultFinder | None = None) -> Model:
     if body.pop("checksum") != _checksum(body):
         raise ValueError("its checksum does not match")
     return Model(
@@ -194,6 +192,7 @@ def _decode_model(body: dict[str, Any], name: str) -> Model:
         synonyms=bool(body["synonyms"]),
         parser_identity=body["parser"],
         training=dict(body["training"]),
+        encoder=encoder,
     )
 
 

@@ -1,0 +1,153 @@
+// The encoder's network: pieces in, a row of outputs for each word out.
+//
+// A segment is run alone and every scale is fixed, so nothing else in a batch can change its result. Its
+// activations then fit the first-level cache. labdep_fast/encoder/training/network.py is the same in floats.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "encoder/products.hpp"
+#include "encoder/splitter.hpp"
+
+namespace labdep::encoder {
+
+constexpr int kWidth = 128;
+constexpr int kHiddenStep = 64;  // a layer's hidden width is a multiple of this
+constexpr float kStepsPerUnit = 32;
+constexpr int kHeadWidth = 32;
+constexpr int kHeadReach = 32;
+constexpr int kDistanceCurves = 7;
+
+// labdep_fast/encoder/layout.py lists the same.
+struct Outputs {
+    float vector[kVectorWidth];
+    float query[kHeadWidth], key[kHeadWidth];
+    float relation[kRelations];
+    float language[kLanguageWidth];
+    float costs[2 * kCosts];
+    float distance[kDistanceCurves];
+    float name;
+};
+
+constexpr int kOutputs = sizeof(Outputs) / sizeof(float);
+
+// An output is its sum of products × scale + bias. The bias allows for kSignedZero.
+struct Linear {
+    const int8_t* weights;
+    const float *scales, *biases;
+};
+
+struct Layer {
+    int dilation, hidden;
+    Linear read, write;
+};
+
+struct Network {
+    const uint8_t* pieces;  // [piece, kWidth / 2]: 16 levels about 0, the first half of a row in the low four bits
+    const float* piece_scales;
+    const float* shapes;  // [kShapes, kWidth]
+    std::vector<Layer> layers;
+    Linear output;
+
+    // How far away a word can change another's outputs.
+    int reach() const {
+        int sum = 0;
+        for (const Layer& layer : layers) sum += layer.dilation;
+        return sum;
+    }
+};
+
+// Scratch space for one thread.
+class NetworkRunner {
+public:
+    // The outputs of words `first` to `last`, as if there were no others. They last until the next call.
+    template <Isa isa>
+    LABDEP_INLINE const Outputs* run(const Network& network, const Pieces& pieces, int first, int last) {
+        const int size = last - first, margin = network.reach();
+        int widest = 0;
+        for (const Layer& layer : network.layers) widest = std::max(widest, layer.hidden);
+        float* stream = room(stream_, (size + kSpareRows) * kWidth);
+        uint8_t* bytes = room(bytes_, (size + kSpareRows + 2 * margin) * kWidth) + margin * kWidth;
+        float* hidden = room(hidden_, (size + kSpareRows) * widest);
+        uint8_t* hidden_bytes = room(hidden_bytes_, (size + kSpareRows) * widest);
+        float* outputs = room(outputs_, (size + kSpareRows) * kOutputs);
+        std::fill_n(bytes - margin * kWidth, margin * kWidth, kSignedZero);
+        std::fill_n(bytes + size * kWidth, margin * kWidth, kSignedZero);
+        std::fill_n(stream + size * kWidth, kSpareRows * kWidth, 0.0f);
+
+        for (int word = first; word < last; ++word) embed(network, pieces, word, stream + (word - first) * kWidth);
+        for (const Layer& layer : network.layers) {
+            round_stream(stream, size, bytes);
+            const int step = layer.dilation * kWidth;
+            apply<isa, false>({bytes - step, kWidth, kWidth, 3, step}, size, layer.read, layer.hidden, hidden);
+            for (int at = 0; at < size * layer.hidden; at += kHiddenStep)
+                round_to_bytes<kHiddenStep>(hidden + at, kStepsPerUnit, 0, 0, 255, hidden_bytes + at);
+            apply<isa, true>({hidden_bytes, layer.hidden, layer.hidden}, size, layer.write, kWidth, stream);
+        }
+        round_stream(stream, size, bytes);
+        apply<isa, false>({bytes, kWidth, kWidth}, size, network.output, kOutputs, outputs);
+        return reinterpret_cast<const Outputs*>(outputs);
+    }
+
+private:
+    struct alignas(64) Line {
+        unsigned char bytes[64];
+    };
+
+    template <class T>
+    struct Buffer {
+        std::vector<Line> lines;
+    };
+
+    template <class T>
+    static T* room(Buffer<T>& buffer, size_t count) {
+        if (buffer.lines.size() * sizeof(Line) < count * sizeof(T)) buffer.lines.resize(count * sizeof(T) / sizeof(Line) + 1);
+        return reinterpret_cast<T*>(buffer.lines.data());
+    }
+
+    static LABDEP_INLINE void embed(const Network& network, const Pieces& pieces, int word, float* __restrict row) {
+        const uint32_t first = word ? pieces.ends[word - 1] : 0, last = pieces.ends[word];
+        std::copy_n(network.shapes + pieces.shapes[word] * kWidth, kWidth, row);
+        const float share = 1 / std::sqrt(static_cast<float>(last - first));
+        for (uint32_t at = first; at < last; ++at) {
+            const uint8_t* __restrict levels = network.pieces + static_cast<size_t>(pieces.ids[at]) * (kWidth / 2);
+            const float scale = network.piece_scales[pieces.ids[at]] * share;
+            for (int k = 0; k < kWidth / 2; ++k) {
+                const int32_t both = levels[k];
+                row[k] += (static_cast<float>(both & 15) - 7.5f) * scale;
+                row[k + kWidth / 2] += (static_cast<float>(both >> 4) - 7.5f) * scale;
+            }
+        }
+    }
+
+    static LABDEP_INLINE void round_stream(const float* stream, int size, uint8_t* bytes) {
+        for (int at = 0; at < size * kWidth; at += kWidth)
+            round_to_bytes<kWidth>(stream + at, kStepsPerUnit, kSignedZero, -127, 127, bytes + at);
+    }
+
+    template <Isa isa, bool adds>
+    struct Finish {
+        const float *scales, *biases;
+        float* out;
+        int columns;
+
+        LABDEP_INLINE void operator()(int row, int column, const Ints<isa>& sums) const {
+            using V = Floats<isa>;
+            const V value = __builtin_convertvector(sums, V) * load<V>(scales + column) + load<V>(biases + column);
+            float* to = out + row * columns + column;
+            store(to, adds ? load<V>(to) + value : value);
+        }
+    };
+
+    template <Isa isa, bool adds>
+    static LABDEP_INLINE void apply(const Rows& rows, int size, const Linear& linear, int columns, float* out) {
+        multiply<isa>(rows, 0, size, linear.weights, columns, Finish<isa, adds>{linear.scales, linear.biases, out, columns});
+    }
+
+    Buffer<float> stream_, hidden_, outputs_;
+    Buffer<uint8_t> bytes_, hidden_bytes_;
+};
+
+}  // namespace labdep::encoder

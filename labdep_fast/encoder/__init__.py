@@ -1,0 +1,1 @@
+"""Segments to word vectors, costs, classes and one parse, in any language."""

@@ -1,0 +1,33 @@
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, final
+
+from numpy.typing import NDArray
+
+from labdep_fast.encoder.vocabulary import Vocabulary
+
+class Engine:
+    vocabulary: Vocabulary
+    languages: tuple[str, ...]
+    def __init__(
+        self, arrays: Mapping[str, NDArray[Any]], dilations: Sequence[int], languages: Sequence[str]
+    ) -> None: ...
+    def encode(self, texts: Iterable[str]) -> list[EncodedSegment]: ...
+
+@final
+class EncodedSegment:
+    engine: Engine
+    def __len__(self) -> int: ...
+    @property
+    def nbytes(self) -> int: ...
+    @property
+    def spans(self) -> list[tuple[int, int]]: ...
+    @property
+    def words(self) -> list[str]: ...
+    @property
+    def heads(self) -> list[int]: ...
+    @property
+    def relations(self) -> list[str]: ...
+    @property
+    def names(self) -> list[float]: ...
+    @property
+    def languages(self) -> list[str]: ...

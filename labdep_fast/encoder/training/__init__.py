@@ -1,0 +1,1 @@
+"""Training the multilingual encoder. Needs the `train` extra."""

@@ -1,0 +1,162 @@
+# distutils: sources = csrc/faults/faults.cpp csrc/faults/errors.cpp
+"""An encoder with the comparison on top of it: pairs of texts in, named features and errors out."""
+
+import numpy as np
+
+cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdint cimport int32_t
+from libcpp.vector cimport vector
+
+from labdep_fast.encoder.engine cimport CAnalysis, CEncoder, EncodedSegment, Engine
+from labdep_fast.encoder.vocabulary cimport copy_text, u32string
+
+from labdep_fast.encoder.layout import FEATURES
+from labdep_fast.errors import InputError
+
+
+cdef extern from "faults/faults.hpp" namespace "labdep::faults" nogil:
+    const int kFeatures, kCategories
+    const char** kCategoryNames
+
+    cdef cppclass Category:
+        pass
+
+    cdef cppclass Judge:
+        float* weights
+        float least_error, least_major, least_omission
+
+    cdef cppclass Error:
+        Category category
+        bint major
+        float share
+        int32_t spans[2][2]
+
+    CAnalysis* reusable_pair()
+    void compare(const CEncoder&, const CAnalysis&, const CAnalysis&, double*) except +
+    void compare(const CEncoder&, const CAnalysis&, const CAnalysis&, double*, const Judge&, vector[Error]&) except +
+
+
+CATEGORIES = tuple([kCategoryNames[index].decode() for index in range(kCategories)])
+
+
+@cython.final
+cdef class FaultFinder:
+    """Made from an EncoderFile. Texts must be cleaned. No result depends on its batch, and threads may share it."""
+
+    cdef readonly object stored, identity, columns
+    cdef readonly Engine engine
+    cdef Judge _judge
+
+    def __init__(self, stored):
+        settings = stored.header["encoder"]
+        self.stored, self.identity, self.columns = stored, f"encoder@{settings['digest']}", FEATURES
+        self.engine = Engine(stored.arrays, settings["dilations"], settings["languages"])
+        marking = settings["marking"]
+        if not len(marking["weights"]) == len(FEATURES) == kFeatures:
+            raise InputError(f"the encoder has {len(marking['weights'])} weights for {kFeatures} features")
+        for index, weight in enumerate(marking["weights"]):
+            self._judge.weights[index] = weight
+        self._judge.least_error, self._judge.least_major = marking["error"], marking["major"]
+        self._judge.least_omission = marking["omission"]
+
+    def __reduce__(self):
+        return FaultFinder, (self.stored,)
+
+    def encode(self, texts):
+        return self.engine.encode(texts)
+
+    def rows(self, list hypotheses, list references):
+        cdef vector[CAnalysis*] left = self._analyses(hypotheses), right = self._analyses(references)
+        cdef size_t row
+        result = _matrix(hypotheses, references)
+        cdef double* features = _cells(result)
+        with nogil:
+            for row in range(left.size()):
+                compare(self.engine.native.get()[0], left[row][0], right[row][0], features + row * kFeatures)
+        return result
+
+    def cross(self, list hypotheses, list references):
+        cdef vector[CAnalysis*] left = self._analyses(hypotheses), right = self._analyses(references)
+        cdef CAnalysis* hypothesis
+        cdef CAnalysis* reference
+        result = np.empty((left.size(), right.size(), kFeatures))
+        cdef double* features = _cells(result)
+        with nogil:
+            for hypothesis in left:
+                for reference in right:
+                    compare(self.engine.native.get()[0], hypothesis[0], reference[0], features)
+                    features += kFeatures
+        return result
+
+    def text_rows(self, list hypotheses, list references):
+        result = _matrix(hypotheses, references)
+        self._run(hypotheses, references, _cells(result), NULL)
+        return result
+
+    def errors(self, list hypotheses, list references):
+        """The matrix of `text_rows`, and for each pair a list of its errors, costliest first.
+
+        An error is (category, whether it is major, share of the pair's loss, hypothesis span, reference span).
+        """
+        cdef vector[vector[Error]] errors
+        cdef size_t row, index
+        result = _matrix(hypotheses, references)
+        errors.resize(len(hypotheses))
+        self._run(hypotheses, references, _cells(result), &errors)
+        return result, [[_error(errors[row][index]) for index in range(errors[row].size())] for row in range(errors.size())]
+
+    cdef int _run(self, list hypotheses, list references, double* features, vector[vector[Error]]* errors) except -1:
+        """No object is made for a segment, and a reference that is the same as the one before is not read again."""
+        cdef vector[u32string] left, right
+        cdef size_t row
+        cdef CAnalysis* pair
+        cdef const CEncoder* encoder = self.engine.native.get()
+        left.resize(len(hypotheses))
+        right.resize(len(references))
+        for row in range(left.size()):
+            copy_text(hypotheses[row], left[row])
+            copy_text(references[row], right[row])
+        with nogil:
+            pair = reusable_pair()
+            for row in range(left.size()):
+                pair[0].words.text.swap(left[row])
+                self.engine.analyse(&pair[0])
+                if row == 0 or not pair[1].words.text == right[row]:
+                    pair[1].words.text.swap(right[row])
+                    self.engine.analyse(&pair[1])
+                if errors:
+                    compare(encoder[0], pair[0], pair[1], features + row * kFeatures, self._judge, errors[0][row])
+                else:
+                    compare(encoder[0], pair[0], pair[1], features + row * kFeatures)
+        return 0
+
+    cdef vector[CAnalysis*] _analyses(self, list segments) except *:
+        cdef vector[CAnalysis*] analyses
+        cdef EncodedSegment segment
+        for segment in segments:
+            if segment is None or segment.engine is not self.engine:
+                raise InputError("a segment was not analysed by this encoder")
+            analyses.push_back(&segment.analysis)
+        return analyses
+
+
+cdef _matrix(list hypotheses, list references):
+    if len(hypotheses) != len(references):
+        raise InputError(f"got {len(hypotheses)} hypotheses and {len(references)} references")
+    return np.empty((len(hypotheses), kFeatures))
+
+
+cdef double* _cells(array) except? NULL:
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    PyBuffer_Release(&view)
+    return <double*>view.buf
+
+
+cdef tuple _error(const Error& error):
+    return CATEGORIES[<int>error.category], error.major, error.share, _span(error.spans[0]), _span(error.spans[1])
+
+
+cdef _span(const int32_t* ends):
+    return None if ends[0] < 0 else (ends[0], ends[1])

@@ -1,0 +1,123 @@
+"""From a trained encoder to a model: the ranking SVM on its features, the 0-100 scale, and what counts as an error."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import random
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+
+from labdep_fast.encoder.layout import CONFLICTS, FEATURES
+from labdep_fast.encoder.stored import EncoderFile
+from labdep_fast.encoder.training.damage import DAMAGES
+from labdep_fast.encoder.training.export import Arrays
+from labdep_fast.encoder.training.preferences import UNRELATED_LOSS, Group, JudgedSet
+from labdep_fast.learning.judgements import Floats
+from labdep_fast.learning.svm.fitting import Svm
+from labdep_fast.matching.faults import FaultFinder
+from labdep_fast.model.link import Link
+
+LEARNED = len(FEATURES) - len(CONFLICTS)  # the features that come first, and whose weights are fitted
+
+# Few judged translations have a sure error of meaning, and the references have errors too, so an SVM would give these
+# too little weight for a wrong number to lose to a harmless rewording. They are set, in units of unrelated text.
+CONFLICT_LOSS = 0.45
+# Losses with their scores. Past the last, the score falls with the cube of the loss.
+_SCALE = {0.0: 100.0, 0.4: 80.0, 0.65: 45.0, 0.9: 14.0}
+_SVM_GROUPS = 6000
+_SVM_C = 300.0
+_DAMAGE_WEIGHT = 0.3  # beside the weight of 1 that a group's judgements have
+_MARKING_ROWS = 1500
+_OMISSION_FACTOR = 0.7  # an omitted word has faults on one side only
+
+
+class Marking(NamedTuple):
+    """The shares of the translations' characters that are marked as errors, and as major ones."""
+
+    errors: float
+    major: float
+
+
+def with_digest(arrays: Arrays, settings: dict[str, Any]) -> FaultFinder:
+    settings = {key: value for key, value in settings.items() if key != "digest"}
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    for name in sorted(arrays):
+        digest.update(np.ascontiguousarray(arrays[name]).data)
+    return FaultFinder(EncoderFile({"encoder": {**settings, "digest": digest.hexdigest()[:16]}}, arrays))
+
+
+def sampled_groups(sets: Sequence[JudgedSet], count: int, rng: random.Random) -> list[Group]:
+    total = sum(judged.share for judged in sets)
+    return [g for groups, share in sets for g in rng.sample(groups, min(len(groups), 1 + int(count * share / total)))]
+
+
+def fit_weights(finder: FaultFinder, sets: Sequence[JudgedSet], start: Floats, seed: int) -> Floats:
+    """A ranking SVM with no negative weight, so that no fault ever raises a score. Features are scaled by `start`."""
+    rng = random.Random(seed)
+    groups = sampled_groups(sets, _SVM_GROUPS, rng)
+    blocks, pairs, rows = [], [], 0
+    for group in groups:
+        damaged = rng.choice(DAMAGES)(group.hypotheses[0], rng.choice(groups).reference, rng).strip()
+        texts = [*group.hypotheses, damaged]
+        size = len(finder.encode([group.reference])[0])
+        blocks.append(finder.text_rows(texts, [group.reference] * len(texts))[:, :LEARNED] * start * np.sqrt(size))
+        better, worse = np.nonzero(np.nan_to_num(group.votes) > 0)
+        kept = rng.sample(range(len(better)), min(len(better), 2 * len(texts)))
+        pairs += [(rows + better[i], rows + worse[i], group.votes[better[i], worse[i]] / len(kept)) for i in kept]
+        if damaged != texts[0]:
+            pairs.append((rows, rows + len(texts) - 1, _DAMAGE_WEIGHT / len(DAMAGES)))
+        rows += len(texts)
+    better, worse, votes = map(np.array, zip(*pairs, strict=True))
+    function = Svm(nonnegative=True).fit_ranking(np.concatenate(blocks), better, worse, _SVM_C, votes / votes.sum())
+    # Whatever a small sample says, each fault keeps some of the weight that the encoder was trained with.
+    return start * np.maximum(function.weights, 0.25 * function.weights.mean())
+
+
+def on_scale(finder: FaultFinder, weights: Floats, plain: Sequence[Sequence[str]], seed: int) -> Floats:
+    """All the weights, scaled so that a line loses UNRELATED_LOSS against another of its language and length."""
+    rng, losses = random.Random(seed), []
+    for lines in plain:
+        lines = sorted(rng.sample(lines, min(len(lines), 200)), key=len)
+        losses += (-finder.text_rows(lines[1:], lines[:-1])[:, :LEARNED] @ weights).tolist()
+    usual = float(np.median(losses)) if any(losses) else UNRELATED_LOSS
+    return np.concatenate([weights * UNRELATED_LOSS / usual, np.full(len(CONFLICTS), CONFLICT_LOSS)])
+
+
+def scale_link() -> Link:
+    near = np.linspace(0, max(_SCALE), 46)
+    far = max(_SCALE) * 1.1 ** np.arange(1, 200)
+    scores = [
+        *PchipInterpolator(list(_SCALE), list(_SCALE.values()))(near),
+        *(min(_SCALE.values()) * (near[-1] / far) ** 3),
+    ]
+    return Link(0.0 - np.concatenate([near, far])[::-1], scores[::-1])
+
+
+def marked_shares(finder: FaultFinder, sets: Sequence[JudgedSet]) -> Marking:
+    rng = random.Random(0)
+    groups = sampled_groups(sets, _MARKING_ROWS, rng)
+    hypotheses = [rng.choice(group.hypotheses) for group in groups]
+    _, errors = finder.errors(hypotheses, [group.reference for group in groups])
+    marked = [(span[1] - span[0], major) for row in errors for _, major, _, span, _ in row if span]
+    total = sum(map(len, hypotheses))
+    return Marking(sum(size for size, _ in marked) / total, sum(size for size, major in marked if major) / total)
+
+
+def with_marking(finder: FaultFinder, weights: Floats, sets: Sequence[JudgedSet], wanted: Marking) -> FaultFinder:
+    """The same encoder, with the thresholds at which it marks the wanted shares of these translations."""
+
+    def marking_at(error: float, major: float) -> dict[str, Any]:
+        marking = {"weights": weights.tolist(), "error": error, "major": major, "omission": _OMISSION_FACTOR * error}
+        return {**finder.stored.header["encoder"], "marking": marking}
+
+    low, high = np.full(2, -8.0), np.full(2, 8.0)
+    for _ in range(14):
+        middle = (low + high) / 2
+        trial = FaultFinder(EncoderFile({"encoder": marking_at(*np.exp(middle).tolist())}, finder.stored.arrays))
+        too_many = np.greater(marked_shares(trial, sets), wanted)
+        low, high = np.where(too_many, middle, low), np.where(too_many, high, middle)
+    return with_digest(finder.stored.arrays, marking_at(*np.exp(high).tolist()))
