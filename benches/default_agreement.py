@@ -78,14 +78,14 @@ def headline(data: Path, more: dict[str, Metric | str] | None = None) -> Iterato
 
 def models(data: Path) -> Iterator[Row]:
     more: dict[str, Metric | str] = {"BLEU": "BLEU", "Add-one BLEU": "BLEU+1"}
-    more |= {f"`{name}`": Metric(name) for name in ("lfg-f", "pr-hv-l", "r-h-l", "neutral")}
-    more |= {f"`{name}`, K = {k}": Metric(name, nbest=k) for name in ("lfg-f", "default") for k in (1, 10)}
+    more |= {f"`{name}`": Metric(name) for name in ("lfg-f", "pr-hv-l", "r-h-l", "syntactic")}
+    more |= {f"`{name}`, K = {k}": Metric(name, nbest=k) for name in ("lfg-f", "syntactic") for k in (1, 10)}
     return headline(data, more)
 
 
 def languages(data: Path) -> Iterator[Row]:
     def test(files: list[Judgements], lang: str) -> tuple[list[Judgements], str, dict[str, Metric | str]]:
-        metrics = {f"`{name}`": Metric(name, lang=lang) for name in ("lfg-f", "neutral", "default")}
+        metrics = {f"`{name}`": Metric(name, lang=lang) for name in ("lfg-f", "syntactic", "default")}
         return files, "pairwise", {"chrF": "chrF", **metrics}
 
     tests = {"wmt22-mqm en-de": test(held_out(data, "wmt22-mqm/en-de.*"), "de")}

@@ -5,8 +5,8 @@ import time
 from sacrebleu import BLEU, CHRF
 from workloads import fresh_metric
 
-MODELS = [(name, 50) for name in ("lfg-f", "pr-hv-l", "r-h-l", "neutral", "default")]
-MODELS += [(name, nbest) for name in ("lfg-f", "default") for nbest in (1, 10)]
+MODELS = [(name, 50) for name in ("lfg-f", "pr-hv-l", "r-h-l", "syntactic", "default")]
+MODELS += [(name, nbest) for name in ("lfg-f", "syntactic") for nbest in (1, 10)]
 
 
 def test_every_model(benchmark, report, rows):

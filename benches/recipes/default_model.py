@@ -1,7 +1,4 @@
-"""Rebuild bundled default models, as is needed whenever a parser changes: default_model.py DATA [NAME...]
-
-A name is a language, or "neutral" for the model that serves any parser.
-"""
+"""Rebuild the `syntactic` models, as is needed whenever a parser changes: default_model.py DATA [LANG...]"""
 
 from __future__ import annotations
 
@@ -30,7 +27,6 @@ import damage
 
 # Beside token vectors, P, R, `expected` and `words` gained under 0.05 points on validation data.
 FEATURES = "soft,softdep,chars,facts,confidence,length"
-NEUTRAL_FEATURES = "P,R,expected,chars,words,facts,length"
 # Each set's share of the loss, chosen by leaving one set out at a time. Most goes to sets that the English
 # encoder has not seen, on which token vectors look no better than they are.
 SHARES = {"wmt10-rr": 0.5, "wmt12-rr": 1.5, "wmt21-mqm": 0.3, "ted21-mqm": 0.3, "wmt22-da": 0.5}
@@ -126,15 +122,13 @@ def curved_link(outputs: Floats, best: float) -> Link:
 
 
 def build(data: Path, name: str) -> Model:
-    neutral = name == "neutral"
-    metric = Metric("lfg-f", lang="en" if neutral else name, synonyms=False, progress=True)
-    features = NEUTRAL_FEATURES if neutral else FEATURES
+    metric = Metric("lfg-f", lang=name, synonyms=False, progress=True)
     cost = C if metric.parser_lang == "en" else C_WITH_LESS_DATA
-    judged, damaged = gather(data, metric, features)
+    judged, damaged = gather(data, metric, FEATURES)
     weights = fit_weights(judged + damaged, cost=cost)
     kept = weights > 1e-3 * weights.sum()  # the rest would cost time and change nothing
     function = LinearFunction(weights[kept])
-    columns = np.array(column_names(features, []))[kept].tolist()
+    columns = np.array(column_names(FEATURES, []))[kept].tolist()
     outputs = function(np.concatenate([part.features[:, kept] for part in judged]))
     return Model(
         name,
@@ -142,7 +136,7 @@ def build(data: Path, name: str) -> Model:
         function,
         curved_link(outputs, best=float(function(np.ones((1, kept.sum())))[0])),
         synonyms=False,
-        parser_identity=None if neutral else metric.parser.identity,
+        parser_identity=metric.parser.identity,
         training={"task": "rank", "sets": sorted({part.name for part in judged}), "C": cost, "nonnegative": True},
     )
 
@@ -150,11 +144,11 @@ def build(data: Path, name: str) -> Model:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("names", nargs="*", default=["en", "de", "es", "fr", "neutral"])
+    parser.add_argument("names", nargs="*", default=["en", "de", "es", "fr"])
     args = parser.parse_args()
     for name in args.names:
         model = build(args.data, name)
-        file = "neutral.model" if name == "neutral" else f"default.{name}.model"
+        file = f"syntactic.{name}.model"
         model.save(DATA_FOLDER / file)
         print(file, dict(zip(model.columns, model.function.weights.round(2).tolist(), strict=True)))
 

@@ -41,6 +41,5 @@ python -m labdep_fast train-parser "${treebanks[@]}" -l "$lang" -o "$recipes/../
     --work "$work" --text "$work/$lang.txt" "${options[@]}"
 python "$recipes/default_model.py" "$data" "$lang"
 if [ "$lang" = en ]; then
-    python "$recipes/default_model.py" "$data" neutral
     python "$recipes/paper_models.py" "$data"
 fi

@@ -52,7 +52,7 @@ def _refuse_terminal(ctx: click.Context, param: click.Parameter, paths: tuple[st
 
 
 model_option = click.option(
-    "-m", "--model", default="default", show_default=True, help="default, lfg-f, pr-hv-l, r-h-l, or a model file."
+    "-m", "--model", default="default", help="default, syntactic, lfg-f, pr-hv-l, r-h-l, or a model file."
 )
 lang_option = click.option(
     "-l", "--lang", "--language-pair", help="Target language, or a pair such as de-en. A parser assumes en without it."

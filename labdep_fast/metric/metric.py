@@ -49,7 +49,7 @@ class Metric:
     """Scores translations from 0 to 100. One object serves any number of threads and processes.
 
     Args:
-        model: "default", "lfg-f", "pr-hv-l", "r-h-l", or a model file.
+        model: "default", "syntactic", "lfg-f", "pr-hv-l", "r-h-l", or a model file.
         lang: The language of the references, or a pair such as "de-en". Work on parses assumes English without it.
         parser: "builtin" (if not given), "stanza", a file from `labdep train-parser`, or a Stanza folder or Pipeline.
         nbest: Parses per segment: 50 if not given.

@@ -29,8 +29,8 @@ from labdep_fast.model.link import Link
 if TYPE_CHECKING:
     from labdep_fast.matching.faults import FaultFinder
 
-BUNDLED = ("default", "neutral", "lfg-f", "pr-hv-l", "r-h-l")
-BUNDLED_BY_LANGUAGE = ("default", "pr-hv-l", "r-h-l")  # which file these name depends on the parser
+BUNDLED_BY_LANGUAGE = ("syntactic", "pr-hv-l", "r-h-l")  # which file these name depends on the parser
+BUNDLED = ("default", "lfg-f", *BUNDLED_BY_LANGUAGE)
 _FORMAT = "labdep-model"
 _VERSION = 1
 _DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError, zlib.error)
@@ -109,14 +109,9 @@ def load_model(
     elif name_or_path == "lfg-f":
         model = Model("lfg-f", ["F"], LinearFunction([1.0]), Link([0, 1], [0, 100]), trained=False)
     elif name_or_path == "default":
-        model = _default_model(lang, parser_identity)
-    elif name_or_path == "neutral":
-        model = read_model(DATA_FOLDER / "neutral.model", "neutral")
-    elif name_or_path in BUNDLED:
-        path = DATA_FOLDER / f"{name_or_path}.{lang}.model"
-        if not path.exists():
-            raise InputError(f"no {name_or_path} model is bundled for {lang!r}: use default, lfg-f or labdep train")
-        model = read_model(path, str(name_or_path))
+        model = read_model(DATA_FOLDER / "default.model", "default")
+    elif name_or_path in BUNDLED_BY_LANGUAGE:
+        model = _model_for_parser(str(name_or_path), lang, parser_identity)
     elif os.path.exists(name_or_path):
         model = read_model(name_or_path)
     else:
@@ -134,14 +129,17 @@ def warn_of_other_parser(model: Model, parser_identity: str) -> None:
         )
 
 
-def _default_model(lang: str, parser_identity: str | None) -> Model:
-    """A language's own model reads its parser's token vectors, which mean nothing from another parser."""
-    path = DATA_FOLDER / f"default.{lang}.model"
-    if path.exists():
-        model = read_model(path, "default")
-        if parser_identity in (None, model.parser_identity) or str(parser_identity).startswith(f"builtin-{lang}@"):
-            return model
-    return load_model("neutral")
+def _model_for_parser(name: str, lang: str, parser_identity: str | None) -> Model:
+    path = DATA_FOLDER / f"{name}.{lang}.model"
+    if not path.exists():
+        bundled = ", ".join(sorted(each.stem.partition(".")[2] for each in DATA_FOLDER.glob(f"{name}.*.model")))
+        raise InputError(f"no {name} model is bundled for {lang!r}, only for {bundled}: use default or lfg-f")
+    if name == "syntactic" and parser_identity is not None and not parser_identity.startswith(f"builtin-{lang}@"):
+        raise InputError(
+            f"model syntactic reads the built-in parser's token vectors, and the parser is {parser_identity}: "
+            "use default or lfg-f"
+        )
+    return read_model(path, name)
 
 
 def read_model(path: str | os.PathLike[str], name: str | None = None) -> Model:

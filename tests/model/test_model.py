@@ -5,7 +5,6 @@ import pytest
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.model import model as model_module
 from labdep_fast.model.functions import Kernel, KernelFunction, LinearFunction
 from labdep_fast.model.link import Link
 from labdep_fast.model.model import Model, load_model, warn_of_other_parser
@@ -73,10 +72,8 @@ def test_another_parser_gets_a_warning():
         warn_of_other_parser(make_model(parser_identity="builtin-en@1"), "stanza-en@2")
 
 
-def test_default_is_neutral_for_other_parsers_and_languages(tmp_path, monkeypatch):
-    monkeypatch.setattr(model_module, "DATA_FOLDER", tmp_path)
-    make_model(parser_identity="builtin-en@1").save(tmp_path / "default.en.model")
-    make_model().save(tmp_path / "neutral.model")
-    assert load_model("default", "en", "builtin-en@1").name == "default"
-    assert load_model("default", "en", "stanza-en@2").name == "neutral"
-    assert load_model("default", "ja", "builtin-ja@3").name == "neutral"
+def test_syntactic_names_the_language_or_parser_that_it_lacks():
+    with pytest.raises(InputError, match="'ja', only for de, en, es, fr"):
+        load_model("syntactic", "ja")
+    with pytest.raises(InputError, match="the parser is stanza-en@2"):
+        load_model("syntactic", "en", "stanza-en@2")

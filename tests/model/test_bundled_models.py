@@ -28,25 +28,25 @@ SENTENCES = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(DATA_FOLDER.glob("*.model")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(DATA_FOLDER.glob("*.*.model")), ids=lambda path: path.name)
 def test_bundled_models_were_trained_with_the_bundled_parsers(path):
-    name, *lang = path.stem.split(".")
+    name, lang = path.stem.split(".")
     model = read_model(path)
-    assert model.parser_identity == (load_parser("builtin", *lang).identity if lang else None)
-    if name in ("default", "neutral"):
+    assert model.parser_identity == load_parser("builtin", lang).identity
+    if name == "syntactic":
         assert (model.function.weights > 0).all()
         assert model.scores(np.ones((1, len(model.columns)))) == [100]
         assert 99.9 < model.scores(np.full((1, len(model.columns)), 0.99999))[0] < 100
 
 
-def test_english_stays_under_15_mb_and_every_language_has_a_default():
+def test_english_stays_under_15_mb_and_every_language_has_a_syntactic_model():
     assert sum(path.stat().st_size for path in DATA_FOLDER.iterdir() if "en" in path.name.split(".")) < 15e6
-    assert {Metric(lang=lang).model.name for lang in builtin_languages()} == {"default"}
+    assert {Metric("syntactic", lang).model.name for lang in builtin_languages()} == {"syntactic"}
 
 
 @pytest.mark.parametrize("damage", DAMAGED)
 def test_damage_lowers_the_score(damage):
-    good, damaged = Metric().segment_scores([GOOD, DAMAGED[damage]], [2 * [REFERENCE]])
+    good, damaged = Metric("syntactic").segment_scores([GOOD, DAMAGED[damage]], [2 * [REFERENCE]])
     assert damaged < good
 
 
@@ -54,20 +54,20 @@ def test_harmless_changes_cost_less_than_harmful_ones():
     reference = "The company did not buy the large factory in March."
     harmless = ["In March, the company did not buy the large factory.", reference.replace("large", "big")]
     harmful = [reference.replace("did not buy", "did buy"), "The large factory did not buy the company in March."]
-    scores = Metric().pairwise(harmless + harmful, [reference])[:, 0]
+    scores = Metric("syntactic").pairwise(harmless + harmful, [reference])[:, 0]
     assert scores[:2].min() > scores[2:].max()
 
 
 @pytest.mark.parametrize("lang", SENTENCES)
 def test_other_languages(lang):
     reference, close, unrelated, contraction = SENTENCES[lang]
-    metric = Metric(lang=lang)
+    metric = Metric("syntactic", lang)
     assert contraction in " ".join(metric.parse([reference])[0].words)
     near, far = metric.segment_scores([close, unrelated], [2 * [reference]])
     assert far + 20 < near < 100
 
 
-@pytest.mark.parametrize(("model", "expected"), [("default", 81.53), ("neutral", 72.96), ("lfg-f", 90.97)])
+@pytest.mark.parametrize(("model", "expected"), [("syntactic", 81.53), ("lfg-f", 90.97)])
 def test_pinned_scores(examples, model, expected):
     hypotheses, references = ((examples / name).read_text().splitlines() for name in ("system-a.txt", "reference.txt"))
     assert Metric(model).corpus_score(hypotheses, [references]).score == pytest.approx(expected, abs=0.01)
