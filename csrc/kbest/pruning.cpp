@@ -1,5 +1,9 @@
 #include "kbest/pruning.hpp"
 
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
@@ -61,18 +65,27 @@ void sort_few(std::vector<uint64_t>& keys) {
     for (int at = 3; at >= 0; --at) keys[std::min<size_t>(at, size - 1)] = few[std::min<size_t>(at, size - 1)];
 }
 
+// A bit for each of 16 losses that is at most `limit`.
+LABDEP_INLINE uint64_t bits_within(const int32_t* losses, int32_t limit) {
+    using Ints = Vector<int32_t, 16>;
+#if defined(__x86_64__)
+    const auto beyond = [&](int at) { return __m128i(load<Ints>(losses + at) > limit); };
+    const __m128i low = _mm_packs_epi32(beyond(0), beyond(4)), high = _mm_packs_epi32(beyond(8), beyond(12));
+    return _mm_movemask_epi8(_mm_packs_epi16(low, high)) ^ 0xffff;
+#else
+    Ints bits{};
+    for (int at = 0; at < kWidestLanes; at += 4) bits |= (load<Ints>(losses + at) <= limit) & Ints{1, 2, 4, 8} << at;
+    return reduce<Fold::kSum, int32_t, 16>(bits);
+#endif
+}
+
 // Calls `visit` on each column whose loss is at most `limit`, in order.
 template <class Visit>
 void for_columns_within(const int32_t* losses, int stride, int32_t limit, Visit visit) {
-    using Ints = Vector<int32_t, 16>;
     for (int start = 0; start < stride; start += 64) {
         uint64_t within = 0;
         for (int block = 0; block < std::min(64, stride - start); block += kWidestLanes) {
-            Ints bits{};
-            for (int at = 0; at < kWidestLanes; at += 4) {
-                bits |= (load<Ints>(losses + start + block + at) <= limit) & Ints{1, 2, 4, 8} << at;
-            }
-            within |= uint64_t(reduce<Fold::kSum, int32_t, 16>(bits)) << block;
+            within |= bits_within(losses + start + block, limit) << block;
         }
         for (; within; within &= within - 1) visit(start + __builtin_ctzll(within));
     }

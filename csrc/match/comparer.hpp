@@ -69,8 +69,9 @@ public:
     // `out` is [pairs, columns].
     void rows(const std::vector<Input>& hypotheses, const std::vector<Input>& references, double* out) {
         for (size_t pair = 0; pair < hypotheses.size(); ++pair) {
-            prepare(hypotheses[pair], hypothesis_);
-            prepare(references[pair], reference_);
+            prepare(hypotheses[pair], hypothesis_, false);
+            prepare(references[pair], reference_, false);
+            join_lemmas_once();
             compare(hypothesis_, reference_, out + pair * plan_.width);
         }
     }
@@ -81,11 +82,13 @@ public:
         std::vector<Prepared> batch(std::min(hypotheses.size(), kBatchSize));
         for (size_t start = 0; start < hypotheses.size(); start += kBatchSize) {
             const size_t size = std::min(kBatchSize, hypotheses.size() - start);
-            for (size_t h = 0; h < size; ++h) prepare(hypotheses[start + h], batch[h]);
+            for (size_t h = 0; h < size; ++h) prepare(hypotheses[start + h], batch[h], true);
             for (size_t r = 0; r < references.size(); ++r) {
-                prepare(references[r], reference_);
-                for (size_t h = 0; h < size; ++h)
+                prepare(references[r], reference_, true);
+                for (size_t h = 0; h < size; ++h) {
+                    join_lemmas(batch[h], reference_);
                     compare(batch[h], reference_, out + ((start + h) * references.size() + r) * plan_.width);
+                }
             }
         }
     }
@@ -123,14 +126,14 @@ private:
 
     void prepare_matching(Input input, Prepared& prepared, bool with_triples) {
         prepared.input = input;
-        if (plan_.synonyms) prepared.senses.build(*input.segment, *plan_.synonyms);
         if (with_triples) prepared.triples.build(*input.segment, plan_.partial, *plan_.symbols);
         pacer_.tick(input.segment->size());
     }
 
-    void prepare(Input input, Prepared& prepared) {
+    void prepare(Input input, Prepared& prepared, bool with_senses) {
         if (input.segment == prepared.input.segment && input.encoding == prepared.input.encoding) return;
         prepare_matching(input, prepared, plan_.needs_matches());
+        if (with_senses && plan_.synonyms) prepared.senses.build(*input.segment, *plan_.synonyms);
         if (!plan_.similarity.empty())
             plan_.similarity.prepare(*input.segment, input.encoding, *plan_.symbols, prepared.profile);
     }
@@ -138,7 +141,19 @@ private:
     void prepare_pair(Input hypothesis, Input reference) {
         prepare_matching(hypothesis, hypothesis_, true);
         prepare_matching(reference, reference_, true);
-        join_lemmas(hypothesis_, reference_);
+        join_lemmas_once();
+    }
+
+    // For segments that meet only each other: most lemmas match as they are, and are never looked up.
+    void join_lemmas_once() {
+        const Segment &h = *hypothesis_.input.segment, &r = *reference_.input.segment;
+        lemmas.join(h, r);
+        if (plan_.synonyms) {
+            hypothesis_.senses.build(h, *plan_.synonyms, lemmas.exact.data());
+            reference_.senses.build(r, *plan_.synonyms, lemmas.inverse.data());
+            lemmas.add_synonyms(h, hypothesis_.senses, r, reference_.senses);
+        }
+        pacer_.tick(h.size() + r.size());
     }
 
     void join_lemmas(const Prepared& hypothesis, const Prepared& reference) {
@@ -170,8 +185,8 @@ private:
                           of(kReferenceTriples));
     }
 
+    // Their lemmas have been joined.
     void compare(const Prepared& hypothesis, const Prepared& reference, double* row) {
-        join_lemmas(hypothesis, reference);
         if (plan_.needs_matches()) count(hypothesis, reference, plan_.slots, plan_.by_type);
         for (int position : plan_.f_scores)
             row[position] = f_score(best.matches, hypothesis.triples.size + reference.triples.size);

@@ -23,12 +23,13 @@ struct Senses {
     KeyTable<int32_t> by_synset;     // one more than the index of a sense
     std::vector<uint8_t> tags_seen;  // a bit per tag, for each lemma
 
-    void build(const Segment& segment, const SynonymTable& table) {
-        table.prefetch(segment.lemma_hashes);
+    // Given `partners`, it leaves out the lemmas that have one, which need no synonym.
+    void build(const Segment& segment, const SynonymTable& table, const int32_t* partners = nullptr) {
         senses.clear();
         tags_seen.assign(segment.lemmas.size(), 0);
         for (const Word& word : segment.words) {
             if (word.tag > kAdv || tags_seen[word.lemma] >> word.tag & 1) continue;
+            if (partners && partners[word.lemma] != kNoLemma) continue;
             tags_seen[word.lemma] |= 1 << word.tag;
             for (int32_t synset : table.find(segment.lemmas[word.lemma], segment.lemma_hashes[word.lemma], word.tag))
                 senses.emplace_back() = {synset, word.lemma, 0};

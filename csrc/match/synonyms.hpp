@@ -49,24 +49,12 @@ public:
         return {synsets_.data() + lemmas_[found].synsets, synsets_.data() + lemmas_[found + 1].synsets};
     }
 
-    // A lookup waits for memory three times over. Asking for each step of many lookups first lets those waits overlap.
-    void prefetch(const std::vector<uint64_t>& hashes) const {
-        for (const uint64_t hash : hashes) __builtin_prefetch(&slots_[hash >> (64 - bits_)]);
-        for (const uint64_t hash : hashes) __builtin_prefetch(&likely_lemma(hash));
-        for (const uint64_t hash : hashes) {
-            __builtin_prefetch(text_.data() + likely_lemma(hash).start);
-            __builtin_prefetch(synsets_.data() + likely_lemma(hash).synsets);
-        }
-    }
-
 private:
     struct Lemma {
         uint32_t start, size;
         Symbol tag;
         uint32_t synsets;  // their number while reading, then the offset of the first
     };
-
-    const Lemma& likely_lemma(uint64_t hash) const { return lemmas_[std::max(slots_[hash >> (64 - bits_)], 0)]; }
 
     int32_t count_sense(uint32_t start, uint32_t size, Symbol tag) {
         const std::string_view lemma(text_.data() + start, size);

@@ -63,7 +63,14 @@ struct ParserWork::Embed {
         std::vector<int16_t> buffer(size);
         int16_t* __restrict sums = buffer.data();
         int16_t* __restrict vector = work.static_vectors_.data();
-        for (const WordRows& rows : work.rows_) {
+        const auto prefetch = [&](const int8_t* table, size_t row) {
+            for (int at = 0; at < size + 63; at += 64)
+                __builtin_prefetch(table + row * stride + std::min(at, size - 1));
+        };
+        for (size_t word = 0; word < work.rows_.size(); ++word) {
+            const WordRows &rows = work.rows_[word], &later = work.rows_[std::min(word + 8, work.rows_.size() - 1)];
+            for (int slot = 0; slot < later.piece_count; ++slot) prefetch(weights.pieces, later.pieces[slot]);
+            for (const int32_t row : later.spelling) prefetch(weights.spelling, row);
             const auto piece = [&](int slot) { return weights.pieces + size_t{1} * rows.pieces[slot] * stride; };
             const int8_t* first = piece(0);
             for (int at = 0; at < size; ++at) sums[at] = first[at];
@@ -254,13 +261,6 @@ void ParserWork::add_lemma(int word, int tag_class) {
 
 void ParserWork::run_network(bool vectors) {
     look_up_words();
-    const size_t width = weights_.network->width(), stride = width + kVectorWidth;
-    for (const WordRows& rows : rows_) {
-        for (size_t at = 0; at < (vectors ? stride : width); at += 64) {
-            __builtin_prefetch(weights_.pieces + rows.pieces[0] * stride + at, 0, 2);
-            for (const int32_t row : rows.spelling) __builtin_prefetch(weights_.spelling + row * stride + at, 0, 2);
-        }
-    }
     if (vectors) static_vectors_.resize(rows_.size() * kVectorWidth);
     weights_.network->make_room(activations_, rows_.size());
     dispatch<Embed>(isa_, *this, activations_.inputs(), vectors);
