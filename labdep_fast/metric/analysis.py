@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from labdep_fast._util.parallel import chunked, map_in_threads
 from labdep_fast._util.progress import progress_bar
+from labdep_fast.metric.rows import Row, row_size
 from labdep_fast.metric.signature import Origin
 from labdep_fast.syntax.cache import TextOrParsed
 from labdep_fast.text.cleaning import MAX_SEGMENT_CHARS
@@ -70,6 +71,9 @@ class Analysis(ABC, Generic[Analysed]):
     def chunks(self, items: Iterable[Item], size: Callable[[Any], int] = len) -> Iterator[list[Item]]:
         """Split segments, or rows of them, into what one thread takes at a time."""
         return chunked(items, size, most=self._items_per_call() or _CHUNK_ITEMS, budget=_CHUNK_CHARS)
+
+    def fits_a_chunk(self, rows: Sequence[Row]) -> bool:
+        return len(rows) <= (self._items_per_call() or _CHUNK_ITEMS) and sum(map(row_size, rows)) <= _CHUNK_CHARS
 
     def prepare_all(
         self, inputs: Sequence[TextOrParsed], jobs: int, *, cache: bool = True, progress: bool = False

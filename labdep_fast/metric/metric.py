@@ -140,7 +140,8 @@ class Metric:
         if self.uses_parser:
             distinct = dict.fromkeys(chain.from_iterable(row.references for row in rows))
             self._check(list(distinct), (row.hypothesis for row in rows))
-        if len(rows) == 1:  # a server's request: grouping and chunking would add a tenth to its time
+        # For a server's request or a trainer's batch, grouping and chunking would add a tenth to the time.
+        if len(rows) == 1 or (rows and self._scheduler is None and self._analysis.fits_a_chunk(rows)):
             return self._scorer.scores(rows, reranking=not cache)
         return self._values(functools.partial(Scorer.scores, reranking=not cache), rows)
 

@@ -66,19 +66,19 @@ class ParseAnalysis(Analysis[ParsedSegment]):
         return other
 
     def prepare(
-        self, inputs: Sequence[TextOrParsed], keep: Container[TextOrParsed] | None = None
+        self, inputs: Sequence[TextOrParsed], keep: Container[TextOrParsed] | None = None, *, to_compare: bool = False
     ) -> list[ParsedSegment]:
         if self.max_chars < Analysis.max_chars and (longest := max(map(len, inputs), default=0)) > self.max_chars:
             raise InputError(
                 f"a segment of {longest:,} characters is over the limit of {self.max_chars:,} for features that align "
                 "a parser's token vectors; split it, or use another model"
             )
-        return self.source.prepare(inputs, self.token_vectors, keep)
+        return self.source.prepare(inputs, self.token_vectors, keep, trees_only=to_compare and not self.token_vectors)
 
     def compare(
         self, hypotheses: Sequence[TextOrParsed], references: Sequence[TextOrParsed], reranking: bool = False
     ) -> Compared:
-        segments = self.prepare([*hypotheses, *references], set(references) if reranking else None)
+        segments = self.prepare([*hypotheses, *references], set(references) if reranking else None, to_compare=True)
         left, right = segments[: len(hypotheses)], segments[len(hypotheses) :]
         blank = None if all(segments) else _blank(left) | _blank(right)
         return Compared(self.comparer.rows(left, right), blank, same_words_rows(left, right))
@@ -113,7 +113,7 @@ class ParseAnalysis(Analysis[ParsedSegment]):
             check_language(references, self.lang)
 
     def load(self) -> None:
-        self.prepare(["Test."], ())
+        self.prepare(["Test."], (), to_compare=True)
 
     def can_parse(self) -> bool:
         return self.source.loaded_parser is not None or self.lang in builtin_languages()

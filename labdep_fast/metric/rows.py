@@ -97,6 +97,8 @@ def sentence_row(hypothesis: Any, references: Any, number: int | None = None) ->
 
 def listed_rows(hypotheses: Any, references_of_each: Any) -> list[Row]:
     """Rows from one list of references per hypothesis."""
+    if type(hypotheses) is type(references_of_each) is list and len(hypotheses) == len(references_of_each) == 1:
+        return [sentence_row(hypotheses[0], references_of_each[0], 1)]  # a server's request
     hypotheses = segment_list(hypotheses, "hypotheses")
     lists = as_list(references_of_each, "references", "a list of references for each hypothesis")
     if len(lists) != len(hypotheses):

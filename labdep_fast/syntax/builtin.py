@@ -14,6 +14,8 @@ from labdep_fast.syntax.segmenter import load_segmenter
 
 
 class BuiltinParser:
+    can_skip_vectors = True
+
     def __init__(self, path: FilePath) -> None:
         stored = ParserFile.load(path)
         settings = stored.settings
@@ -35,8 +37,8 @@ class BuiltinParser:
             raise damaged(path, error) from None
         self._segment = load_segmenter(segmenter) if segmenter else None
 
-    def parse(self, texts: Sequence[str], nbest: int) -> list[ParsedSegment]:
-        return self._engine.parse(map(self._segment, texts) if self._segment else texts, nbest)
+    def parse(self, texts: Sequence[str], nbest: int, *, vectors: bool = True) -> list[ParsedSegment]:
+        return self._engine.parse(map(self._segment, texts) if self._segment else texts, nbest, vectors)
 
     def reparse(self, segments: Sequence[ParsedSegment], nbest: int) -> list[ParsedSegment]:
         return self._engine.parse(segments, nbest)

@@ -33,7 +33,9 @@ class SegmentSource:
         self._load_parser = load_parser
         self._nbest = nbest
         self._lowercase = lowercase
-        self._cache: SegmentCache[ParsedSegment] = SegmentCache(cache_bytes)
+        self._cache_bytes = cache_bytes
+        # The cache, and whether its parses go without token vectors. Threads read and replace the two as one.
+        self._store: tuple[SegmentCache[ParsedSegment], bool] = SegmentCache(cache_bytes), True
 
     @property
     def parser(self) -> Parser:
@@ -44,18 +46,31 @@ class SegmentSource:
         return self.loaded_parser
 
     def prepare(
-        self, inputs: Sequence[TextOrParsed], encode: bool, keep: Container[TextOrParsed] | None = None
+        self,
+        inputs: Sequence[TextOrParsed],
+        encode: bool,
+        keep: Container[TextOrParsed] | None = None,
+        *,
+        trees_only: bool = False,
     ) -> list[ParsedSegment]:
-        """One segment per input, with token vectors if `encode`. Given `keep`, only those inputs are cached."""
+        """One segment per input, with token vectors if `encode`. Given `keep`, only those inputs are cached.
+
+        Text gets its token vectors unasked, but not for as long as every call has wanted `trees_only`.
+        """
         if encode and not self.parser.has_encoder:
             raise InputError(f"these features need token vectors, and parser {self.parser.identity} gives none")
-        segments, missing = self._cache.find(inputs)
+        cache, is_bare = self._store
+        if is_bare and not trees_only:
+            cache, is_bare = self._store = SegmentCache(self._cache_bytes) if self._skips_vectors() else cache, False
+        segments, missing = cache.find(inputs)
         if missing:
             texts = [item for item in missing if isinstance(item, str)]
             computed: dict[TextOrParsed, ParsedSegment] = {}
             if texts:
                 cleaned = [clean(text).lower() for text in texts] if self._lowercase else list(map(clean, texts))
-                parsed = self.parser.parse(cleaned, self._nbest)
+                parser = self.parser
+                options = {"vectors": False} if is_bare and self._skips_vectors() else {}
+                parsed = parser.parse(cleaned, self._nbest, **options)
                 computed.update(zip(texts, map(ParsedSegment.with_text, parsed, texts), strict=True))
             if len(texts) < len(missing):
                 given = [item for item in missing if not isinstance(item, str)]
@@ -67,8 +82,11 @@ class SegmentSource:
                 for before, after in zip(given, ready, strict=True):
                     (computed if encode and after is not before else segments)[before] = after.with_text(before.text)
             segments.update(computed)
-            self._cache.add(computed, keep)
+            cache.add(computed, keep)
         return list(map(segments.__getitem__, inputs))
+
+    def _skips_vectors(self) -> bool:
+        return self.loaded_parser is not None and hasattr(type(self.loaded_parser), "can_skip_vectors")
 
 
 def _lower_cased(segment: ParsedSegment) -> ParsedSegment:

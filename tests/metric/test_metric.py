@@ -270,3 +270,10 @@ def test_the_signature_names_the_settings(examples):
     assert "|lang:en|nbest:5|partial:none|synonyms:no|version:" in signature
     parsed = read_segments(examples / "reference.conllu")
     assert "|parser:given|" in metric.corpus_score(parsed, [parsed]).signature
+
+
+def test_text_that_was_scored_without_token_vectors_gets_them_when_needed():
+    metric = Metric("lfg-f")
+    metric.sentence_score(NEAR, [SENTENCE])
+    expected = Metric("lfg-f").features([NEAR], [[SENTENCE]], "soft").matrix
+    np.testing.assert_array_equal(metric.features([NEAR], [[SENTENCE]], "soft").matrix, expected)
