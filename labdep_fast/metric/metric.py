@@ -20,6 +20,7 @@ from labdep_fast._version import __version__
 from labdep_fast.errors import InputError
 from labdep_fast.metric import rows as shapes
 from labdep_fast.metric.analysis import Analysis
+from labdep_fast.metric.error_spans import SegmentErrors, by_stream, find_errors, require_encoder
 from labdep_fast.metric.features import FeatureChoice, Features, SpooledFeatures, widened
 from labdep_fast.metric.pairwise import score_pairwise, score_within
 from labdep_fast.metric.rows import Row, Stream
@@ -179,6 +180,17 @@ class Metric:
         chosen = self._values(Scorer.best_references, shapes.corpus_rows(hypotheses, streams))
         present = np.array([[reference is not None for reference in stream] for stream in streams])
         return (present.cumsum(axis=0) > chosen).argmax(axis=0)
+
+    def error_spans(self, hypotheses: Segments, references: Iterable[References]) -> list[SegmentErrors]:
+        """For each segment, a list of its errors against its best reference, costliest first."""
+        require_encoder(self.model)
+        hypotheses, streams = self._corpus(hypotheses, references)
+        return by_stream(self._map(find_errors, shapes.corpus_rows(hypotheses, streams), len(hypotheses)), streams)
+
+    def stream_error_spans(self, inputs: Inputs) -> Iterator[SegmentErrors]:
+        """`error_spans` for files of any length. Each line yields a list for each system in turn."""
+        require_encoder(self.model)
+        return chain.from_iterable(self._map(find_errors, *self._streamed(inputs, self._analysis)))
 
     def pairwise(self, hypotheses: Segments, references: Segments) -> NDArray[np.float64]:
         """An array [H, R]: the score of each hypothesis against each reference alone."""

@@ -28,6 +28,13 @@ def row_size(row: Row) -> int:
     return len(row.hypothesis) + sum(map(len, row.references))
 
 
+def line_of(segment: TextOrParsed) -> str:
+    """A parsed segment stands for its line, or for its words where that is unknown."""
+    if isinstance(segment, str):
+        return segment
+    return " ".join(segment.words) if segment.text is None else segment.text
+
+
 def is_blank(segment: TextOrParsed) -> bool:
     """Whether nothing is left of it after cleaning."""
     if isinstance(segment, str):

@@ -48,25 +48,25 @@ class Scorer:
         return ParseAnalysis(self.model, self.settings, self.model.columns if self.model.encoder is None else ["F"])
 
     def scores(self, rows: Sequence[Row], *, raw: bool = False, reranking: bool = False) -> NDArray[np.float64]:
-        hypotheses, references, places = _pairs(rows)
+        hypotheses, references, places = pairs_of(rows)
         compared = self.analysis.compare(hypotheses, references, reranking)
-        scores = self._scores(compared)
+        scores = self.scores_of(compared)
         values = self.model.raw(compared.features) if raw else scores
-        return values if places is None else values[_best_pairs(places, scores)]
+        return values if places is None else values[best_pairs(places, scores)]
 
     def best_references(self, rows: Sequence[Row]) -> NDArray[np.intp]:
         """For each row, which of its references gives its score."""
-        hypotheses, references, places = _pairs(rows)
+        hypotheses, references, places = pairs_of(rows)
         if places is None:
             return np.zeros(len(rows), np.intp)
-        scores = self._scores(self.analysis.compare(hypotheses, references))
-        return np.array(places, np.intp)[_best_pairs(places, scores), 1]
+        scores = self.scores_of(self.analysis.compare(hypotheses, references))
+        return np.array(places, np.intp)[best_pairs(places, scores), 1]
 
     def cross(self, hypotheses: list[Any], references: list[Any]) -> NDArray[np.float64]:
         """A matrix of scores between segments that the analysis has prepared."""
-        return self._scores(self.analysis.cross(hypotheses, references))
+        return self.scores_of(self.analysis.cross(hypotheses, references))
 
-    def _scores(self, compared: Compared) -> NDArray[np.float64]:
+    def scores_of(self, compared: Compared) -> NDArray[np.float64]:
         features, blank, same = compared
         if features.ndim == 2:
             scores = self.model.scores(features)
@@ -79,7 +79,7 @@ class Scorer:
         return scores
 
 
-def _pairs(rows: Sequence[Row]) -> _Pairs:
+def pairs_of(rows: Sequence[Row]) -> _Pairs:
     references = [reference for row in rows for reference in row.references]
     if len(references) == len(rows):
         return _Pairs([row.hypothesis for row in rows], references, None)
@@ -93,7 +93,7 @@ def _pairs(rows: Sequence[Row]) -> _Pairs:
     return _Pairs(hypotheses, [rows[number].references[index] for number, index in places], places)
 
 
-def _best_pairs(places: list[tuple[int, int]], scores: NDArray[np.float64]) -> NDArray[np.intp]:
+def best_pairs(places: list[tuple[int, int]], scores: NDArray[np.float64]) -> NDArray[np.intp]:
     """For each row, the first of its pairs with the highest score."""
     rows = np.array([row for row, _ in places])
     return np.lexsort((-scores, rows))[np.flatnonzero(np.diff(rows, prepend=-1))]

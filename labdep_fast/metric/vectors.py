@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from labdep_fast.errors import InputError
 from labdep_fast.matching.faults import FaultFinder
 from labdep_fast.metric.analysis import Analysis, Compared
+from labdep_fast.metric.rows import line_of
 from labdep_fast.metric.settings import Settings
 from labdep_fast.syntax.cache import SegmentCache, TextOrParsed
 from labdep_fast.text.cleaning import clean
@@ -35,8 +36,8 @@ class VectorAnalysis(Analysis[Encoded]):
         self._picked = None if columns == offered else [offered.index(column) for column in columns]
 
     def cleaned(self, inputs: Sequence[TextOrParsed]) -> list[str]:
-        """What the encoder reads. A parsed segment stands for its line, or for its words where that is unknown."""
-        texts = [clean(item if type(item) is str else _line(item)) for item in inputs]
+        """What the encoder reads."""
+        texts = [clean(item if type(item) is str else line_of(item)) for item in inputs]
         return [text.lower() for text in texts] if self._lowercase else texts
 
     def prepare(self, inputs: Sequence[TextOrParsed], keep: Container[TextOrParsed] | None = None) -> list[Encoded]:
@@ -64,6 +65,10 @@ class VectorAnalysis(Analysis[Encoded]):
         else:
             left, right = self.cleaned(hypotheses), self.cleaned(references)
             features = self.encoder.text_rows(left, right)
+        return self.compared(features, left, right)
+
+    def compared(self, features: NDArray[np.float64], left: list[str], right: list[str]) -> Compared:
+        """From the encoder's features of pairs of cleaned texts."""
         same = list(map(str.__eq__, left, right))
         blank = None if all(left) and all(right) else [not (a and b) for a, b in zip(left, right, strict=True)]
         return Compared(self._own_columns(features), blank, same if True in same else None)
@@ -82,7 +87,3 @@ class VectorAnalysis(Analysis[Encoded]):
 
     def _own_columns(self, features: NDArray[np.float64]) -> NDArray[np.float64]:
         return features if self._picked is None else features[..., self._picked]
-
-
-def _line(segment: Any) -> str:
-    return " ".join(segment.words) if segment.text is None else segment.text

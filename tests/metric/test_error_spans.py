@@ -1,0 +1,98 @@
+import pickle
+
+import pytest
+
+from labdep_fast import InputError, Metric
+
+REFERENCE = "The committee approved the new budget after a long debate."
+WRONG = "The committee approved the new banana after a long debate."
+OTHER = "Heavy rain closed the northern motorway on Tuesday."
+
+
+@pytest.fixture(scope="module")
+def metric():
+    return Metric(jobs=1)
+
+
+def quoted(errors):
+    return [
+        (errors.hypothesis[slice(*e.hypothesis_span or (0, 0))], errors.reference[slice(*e.reference_span or (0, 0))])
+        for e in errors
+    ]
+
+
+def test_a_wrong_word_is_found_with_what_the_reference_had(metric):
+    wrong, right = metric.error_spans([WRONG, REFERENCE], [[REFERENCE] * 2])
+    assert "banana" in quoted(wrong)[0][0]
+    assert "budget" in quoted(wrong)[0][1]
+    assert wrong[0].category == "mistranslation"
+    assert (right, right.score, right.remainder) == ([], 100, 0)
+
+
+def test_points_and_remainder_add_up_to_the_loss(metric):
+    hypotheses = [WRONG, OTHER, "The committee approved.", REFERENCE + " Hope this helps!", REFERENCE * 5]
+    references = [[REFERENCE] * len(hypotheses)]
+    found = metric.error_spans(hypotheses, references)
+    assert [errors.score for errors in found] == metric.segment_scores(hypotheses, references).tolist()
+    for errors in found:
+        points = [error.points for error in errors]
+        assert points == sorted(points, reverse=True)
+        assert points[-1] > 0
+        assert sum(points) + errors.remainder == pytest.approx(100 - errors.score, abs=1e-3)
+        assert {error.severity for error in errors} <= {"minor", "major"}
+
+
+def test_errors_are_against_the_best_reference_that_is_there(metric):
+    streams = [[OTHER, None, "", None], [REFERENCE, OTHER, REFERENCE, ""], [None, REFERENCE, None, None]]
+    found = metric.error_spans([WRONG] * 4, streams)
+    assert [errors.reference_index for errors in found] == [1, 2, 1, 1]
+    assert [errors.reference_index for errors in found] == metric.best_references([WRONG] * 4, streams).tolist()
+    assert found[:3] == metric.error_spans([WRONG], [[REFERENCE]]) * 3
+
+
+def test_a_blank_side_is_one_error(metric):
+    assert metric.error_spans([" ", "Yes. ", ""], [[" No.", "\u200b", ""]]) == [
+        [("omission", "major", 100, None, (1, 4))],
+        [("addition", "major", 100, (0, 4), None)],
+        [],
+    ]
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+def test_spans_index_the_callers_own_strings(lowercase):
+    metric = Metric(lowercase=lowercase)
+    start, untidy = "İİ cafés & 😀: ", "  İİ\u200b cafe\u0301s   &amp; 😀: "
+    [plain] = metric.error_spans([start + WRONG], [[start + REFERENCE]])
+    [errors] = metric.error_spans([untidy + WRONG], [["\t" + untidy + REFERENCE]])
+    assert quoted(errors) == quoted(plain)
+    assert "banana" in quoted(errors)[0][0].split()
+
+
+def test_case_is_an_error_of_form_unless_ignored(metric):
+    pair = [REFERENCE.replace("budget", "BUDGET")], [[REFERENCE]]
+    [errors] = metric.error_spans(*pair)
+    assert [(error.category, error.severity) for error in errors] == [("form", "minor")]
+    assert Metric(lowercase=True).error_spans(*pair) == [[]]
+
+
+def test_parsed_segments_stand_for_their_text(metric):
+    hypothesis, reference = metric.parse([WRONG, REFERENCE])
+    [errors] = metric.error_spans([hypothesis], [[reference]])
+    assert [errors] == metric.error_spans([WRONG], [[REFERENCE]])
+    assert (errors.hypothesis, errors.reference) == (WRONG, REFERENCE)
+
+
+def test_threads_and_processes_give_the_same(metric):
+    distributed = pytest.importorskip("distributed")
+    pair = [f"{WRONG} {n}" for n in range(600)], [[f"{REFERENCE} {n}" for n in range(600)]]
+    expected = metric.error_spans(*pair)
+    assert Metric(jobs=3).error_spans(*pair) == expected
+    with distributed.Client(processes=False, n_workers=1, dashboard_address=None, set_as_default=False) as client:
+        assert Metric(scheduler=client).error_spans(*pair) == expected
+    copy = pickle.loads(pickle.dumps(expected[0]))
+    assert (copy, copy.score, copy.reference) == (expected[0], expected[0].score, expected[0].reference)
+
+
+def test_a_model_without_an_encoder_says_what_to_use():
+    with pytest.raises(InputError, match=r"lfg-f .* cannot locate errors: use the default model"):
+        Metric("lfg-f").error_spans([WRONG], [[REFERENCE]])
