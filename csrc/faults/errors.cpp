@@ -39,12 +39,8 @@ public:
         for (const Conflict& conflict : comparison_.findings.conflicts)
             if (conflict.weight >= kLeastConflict)
                 add(conflict.category, conflict.weight >= kLeastMajorConflict, conflict.words[0], conflict.words[1], loss_of(conflict));
-        for_each_run(kHypothesis, [&](Range run, float worst) { add_wording(run, worst); });
-        for_each_run(kReference, [&](Range run, float) {
-            const float loss = std::accumulate(&damage_[kReference][run.first], damage_[kReference].data() + run.last, 0.0f);
-            const bool signs = all_of(run, [&](int word) { return is_sign(kReference, word); });
-            add(signs ? Category::kForm : Category::kOmission, !signs && loss >= 3 * judge_.least_major, {}, run, 0);
-        });
+        for_each_run(kHypothesis, [&](Range run, float worst) { add_wording(run, counterpart(run), worst); });
+        for_each_run(kReference, [&](Range run, float worst) { add_missing(run, worst); });
         std::stable_sort(errors_.begin() + before, errors_.end(), [](const Error& a, const Error& b) { return a.share > b.share; });
     }
 
@@ -90,23 +86,29 @@ private:
         }
     }
 
-    // Whether a word of the hypothesis is sound and has a place in the reference.
-    bool is_anchor(int word) const { return marks_[kHypothesis][word] == 0 && alignment_.mutual(kHypothesis, word); }
+    // Whether a word is sound and has a place on the other side.
+    bool is_anchor(int side, int word) const { return marks_[side][word] == 0 && alignment_.mutual(side, word); }
+
+    // The words that the other side has between the run's neighbours, if nothing else accounts for them.
+    Range gap_opposite(int side, Range run) const {
+        const std::vector<int32_t>& partners = alignment_.partners[side];
+        const int other = 1 - side;
+        const bool opens = run.first == 0, ends = run.last == size(side);
+        if (!(opens || is_anchor(side, run.first - 1)) || !(ends || is_anchor(side, run.last))) return {};
+        const Range gap{opens ? 0 : partners[run.first - 1] + 1, ends ? size(other) : partners[run.last]};
+        const auto is_free = [&](int word) {
+            const int32_t partner = alignment_.partners[other][word];
+            return !taken_[other][word] && (!alignment_.mutual(other, word) || (run.first <= partner && partner < run.last));
+        };
+        const bool fits = gap.last - gap.first <= run.last - run.first + kLongerCounterpart || (opens && ends);
+        return gap.first < gap.last && fits && all_of(gap, is_free) ? gap : Range{};
+    }
 
     // The words that the reference has between the run's neighbours, or else the run's own partners.
     Range counterpart(Range run) const {
+        if (const Range gap = gap_opposite(kHypothesis, run); !gap.empty()) return gap;
         const std::vector<int32_t>& partners = alignment_.partners[kHypothesis];
         const int longest = run.last - run.first + kLongerCounterpart;
-        const bool opens = run.first == 0, ends = run.last == size(kHypothesis);
-        if ((opens || is_anchor(run.first - 1)) && (ends || is_anchor(run.last))) {
-            const Range gap{opens ? 0 : partners[run.first - 1] + 1, ends ? size(kReference) : partners[run.last]};
-            const auto is_free = [&](int word) {
-                const int32_t partner = alignment_.partners[kReference][word];
-                return !alignment_.mutual(kReference, word) || (run.first <= partner && partner < run.last);
-            };
-            const bool fits = gap.last - gap.first <= longest || (opens && ends);
-            if (gap.first < gap.last && fits && all_of(gap, is_free)) return gap;
-        }
         Range found;
         for (int word = run.first; word < run.last; ++word) {
             if (!alignment_.mutual(kHypothesis, word) || alignment_.likeness[kHypothesis][word] < kLeastCounterpart) continue;
@@ -118,8 +120,7 @@ private:
         return found;
     }
 
-    void add_wording(Range run, float worst) {
-        const Range reference = counterpart(run);
+    void add_wording(Range run, Range reference, float worst) {
         float foreign = 0, damage = 0;
         for (int word = run.first; word < run.last; ++word) {
             foreign += comparison_.faults[kHypothesis][word][kForeign] * judge_.weights[kForeign];
@@ -134,6 +135,13 @@ private:
                                   : reference.empty()                     ? Category::kAddition
                                                                           : Category::kMistranslation;
         add(category, category != Category::kForm && worst >= judge_.least_major, run, reference, 0);
+    }
+
+    void add_missing(Range run, float worst) {
+        if (const Range instead = gap_opposite(kReference, run); !instead.empty()) return add_wording(instead, run, worst);
+        const float loss = std::accumulate(&damage_[kReference][run.first], damage_[kReference].data() + run.last, 0.0f);
+        const bool signs = all_of(run, [&](int word) { return is_sign(kReference, word); });
+        add(signs ? Category::kForm : Category::kOmission, !signs && loss >= 3 * judge_.least_major, {}, run, 0);
     }
 
     // Whether the two words' common start and end make up most of the longer one.

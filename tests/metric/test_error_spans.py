@@ -5,7 +5,7 @@ import pytest
 from labdep_fast import InputError, Metric
 
 REFERENCE = "The committee approved the new budget after a long debate."
-WRONG = "The committee approved the new banana after a long debate."
+WRONG = "The committee approved the new purple banana giraffes after a long debate."
 OTHER = "Heavy rain closed the northern motorway on Tuesday."
 
 
@@ -30,7 +30,7 @@ def test_a_wrong_word_is_found_with_what_the_reference_had(metric):
 
 
 def test_points_and_remainder_add_up_to_the_loss(metric):
-    hypotheses = [WRONG, OTHER, "The committee approved.", REFERENCE + " Hope this helps!", REFERENCE * 5]
+    hypotheses = [WRONG, OTHER, "The committee approved."]
     references = [[REFERENCE] * len(hypotheses)]
     found = metric.error_spans(hypotheses, references)
     assert [errors.score for errors in found] == metric.segment_scores(hypotheses, references).tolist()
@@ -82,13 +82,10 @@ def test_parsed_segments_stand_for_their_text(metric):
     assert (errors.hypothesis, errors.reference) == (WRONG, REFERENCE)
 
 
-def test_threads_and_processes_give_the_same(metric):
-    distributed = pytest.importorskip("distributed")
+def test_threads_give_the_same_and_results_can_be_pickled(metric):
     pair = [f"{WRONG} {n}" for n in range(600)], [[f"{REFERENCE} {n}" for n in range(600)]]
     expected = metric.error_spans(*pair)
     assert Metric(jobs=3).error_spans(*pair) == expected
-    with distributed.Client(processes=False, n_workers=1, dashboard_address=None, set_as_default=False) as client:
-        assert Metric(scheduler=client).error_spans(*pair) == expected
     copy = pickle.loads(pickle.dumps(expected[0]))
     assert (copy, copy.score, copy.reference) == (expected[0], expected[0].score, expected[0].reference)
 

@@ -93,3 +93,10 @@ def test_a_scheduler_that_has_gone_is_an_error_without_tracebacks(monkeypatch, c
         with pytest.raises(LabdepError, match="the Dask cluster failed"):
             list(cluster.map_on_cluster(max, 0, chunks(), local.scheduler_address))
     assert not [record for record in caplog.records if record.exc_info and record.name == "distributed.client"]
+
+
+def test_a_cluster_finds_the_same_errors(client):
+    pair = [f"The {n} cats flew." for n in range(30)], [["Heavy rain closed the road."] * 30]
+    remote, local = Metric(scheduler=client).error_spans(*pair), Metric().error_spans(*pair)
+    assert remote == local and all(local)
+    assert [errors.score for errors in remote] == [errors.score for errors in local]
