@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/byte_products.hpp"
 #include "core/simd.hpp"
-#include "parser/byte_products.hpp"
 
 namespace labdep::encoder {
 

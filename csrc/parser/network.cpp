@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "parser/byte_products.hpp"
+#include "core/byte_products.hpp"
 
 namespace labdep {
 
