@@ -1,44 +1,58 @@
-// Finds errors of meaning: marks are read from each segment, and those that the other side lacks are conflicts.
+// Finds errors of meaning. docs/how-it-works/meaning.md gives the design.
+//
+// Each segment is turned into marks once, by a lexicon and a number reader. For a pair, marks are matched by value, and
+// one that is left over conflicts with a leftover in the same slot, or with its own absence. A conflict weighs 1 only
+// where the words around it are aligned. Every search has a fixed reach, so time is linear in length.
 #pragma once
 
-#include <algorithm>
-
-#include "encoder/analysis.hpp"
-#include "faults/alignment.hpp"
-#include "faults/categories.hpp"
+#include "meaning/loops.hpp"
+#include "meaning/markup.hpp"
+#include "meaning/negation.hpp"
+#include "meaning/number_conflicts.hpp"
+#include "meaning/numbers.hpp"
+#include "meaning/phrases.hpp"
+#include "meaning/roles.hpp"
+#include "meaning/substitutions.hpp"
 
 namespace labdep::meaning {
 
-class Lexicon {
-public:
-    Lexicon() = default;
-    Lexicon(const uint8_t*, size_t) {}
-};
-
-// One thread's results, reused from pair to pair.
-struct Findings {
-    std::vector<faults::Conflict> conflicts;
-    std::vector<uint8_t> excused[2];  // per side and word: 1 where an equal thing is only written differently
-};
-
-inline void read_marks(const Lexicon&, encoder::Analysis& segment) {
-    segment.marks.all.clear();
-    for (int word = 0; word < segment.size(); ++word) {
-        const encoder::Token& token = segment.words.tokens[word];
-        if (token.kind == encoder::Kind::kMarkup) segment.marks.all.push_back({word, word + 1, token.hash});
+inline void mark_names(encoder::Analysis& segment) {
+    for (int at = 0; at < segment.size(); ++at) {
+        Word& word = segment.marks.words[at];
+        if (!word.is(Word::kContent) || (segment.traits[at].name <= -1 && !word.named)) continue;
+        const encoder::Token& token = segment.words.tokens[at];
+        if (token.capitals || script_of(segment.words.letters[token.first]) > 2) word.flags |= Word::kName;
     }
-    std::sort(segment.marks.all.begin(), segment.marks.all.end(), [](auto& a, auto& b) { return a.value < b.value; });
 }
 
-inline void find_conflicts(const Lexicon&, const encoder::Analysis& hypothesis, const encoder::Analysis& reference,
-                           const faults::Alignment&, Findings& findings) {
+// Call it once the segment's words, traits and languages are filled in.
+inline void read_marks(const Lexicon& lexicon, encoder::Analysis& segment) {
+    struct Readers {
+        PhraseReader phrases;
+        LoopReader loops;
+    };
+    static thread_local Readers own;
+    Readers& readers = own;
+    segment.marks.clear();
+    NumberReader(lexicon, readers.phrases.read(lexicon, segment), segment).read();
+    mark_names(segment);
+    read_markup(segment.words, segment.marks);
+    readers.loops.read(segment.words, segment.marks);
+}
+
+inline void find_conflicts(const Lexicon& lexicon, const encoder::Analysis& hypothesis, const encoder::Analysis& reference,
+                           const faults::Alignment& alignment, Findings& findings) {
+    Pair pair(lexicon, hypothesis, reference, alignment, findings);
     findings.conflicts.clear();
-    findings.excused[faults::kHypothesis].assign(hypothesis.size(), 0);
-    findings.excused[faults::kReference].assign(reference.size(), 0);
-    const auto& present = hypothesis.marks.all;
-    for (const Mark& mark : reference.marks.all)
-        if (!std::binary_search(present.begin(), present.end(), mark, [](auto& a, auto& b) { return a.value < b.value; }))
-            findings.conflicts.push_back({faults::Category::kMarkup, {{}, {mark.first, mark.last}}, 1});
+    for (int side : {kHypothesis, kReference}) findings.excused[side].assign(pair.size(side), 0), findings.settled[side].assign(pair.size(side), 0);
+    if (!hypothesis.size() || !reference.size()) return;
+    // Each rule settles the words that it explains, so "from" and "to" that changed places are not opposites as well.
+    find_loops(pair);
+    MarkupConflicts(pair).find();
+    NumberConflicts(pair).find();
+    Roles(pair).find();
+    Substitutions(pair).find();
+    Negations(pair).find();
 }
 
 }  // namespace labdep::meaning

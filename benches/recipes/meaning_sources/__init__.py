@@ -1,0 +1,1 @@
+"""Where the entries of the meaning tables come from."""

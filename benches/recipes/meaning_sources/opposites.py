@@ -1,0 +1,138 @@
+"""Opposites: WordNet's antonyms, carried to other languages by Wiktionary, and the lists in opposites.toml.
+
+Each pair of opposite meanings is an axis with two poles, and a word's sense is the set of its poles.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from labdep_fast.encoder.lexicon import Entry, Mark, read_by_letter
+from labdep_fast.text.lines import read_lines
+
+from .cldr import clean
+from .forms import Forms
+from .listed import read_lists
+
+WIKTIONARY_CODES = dict(
+    pair.split(":")
+    for pair in "am:amh ar:arb bg:bul bn:ben ca:cat cs:ces da:dan de:deu el:ell es:spa et:est fa:fas fi:fin fr:fra "
+    "he:heb hi:hin hr:hbs hu:hun id:ind is:isl it:ita ja:jpn ko:kor lt:lit lv:lav nl:nld pl:pol pt:por ro:ron ru:rus "
+    "sk:slk sl:slv sv:swe sw:swa ta:tam th:tha tr:tur uk:ukr ur:urd vi:vie zh:cmn".split()
+)
+PARTS_OF_SPEECH = {"adj": "a", "adv": "r", "noun": "n", "verb": "v"}
+USUAL_SENSES = 2  # of an English word's senses, by frequency
+FUNCTION_WORDS = 80  # the most frequent words have too many senses to trust a wordnet with
+
+Axis = tuple[list[str], list[str]]
+
+
+@dataclass
+class WordNet:
+    lemmas: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by synset, usual senses only
+    antonyms: set[tuple[str, str]] = field(default_factory=set)
+    satellites: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # "huge" for "large"
+    irregular: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+
+def read_wordnet(folder: Path) -> WordNet:
+    wordnet = WordNet()
+    for name, part in PARTS_OF_SPEECH.items():
+        for fields in (line.split() for line in read_lines(folder / f"index.{name}") if line[0] != " "):
+            for offset in fields[-int(fields[2]) :][:USUAL_SENSES]:
+                wordnet.lemmas[f"{offset}-{part}"].append(fields[0].replace("_", " "))
+        for fields in (line.split() for line in read_lines(folder / f"data.{name}") if line[0] != " "):
+            synset, start = f"{fields[0]}-{part}", 5 + 2 * int(fields[3], 16)
+            for at in range(start, start + 4 * int(fields[start - 1]), 4):
+                symbol, offset, _, words = fields[at : at + 4]
+                if symbol == "!":
+                    wordnet.antonyms.add((min(synset, f"{offset}-{part}"), max(synset, f"{offset}-{part}")))
+                    lemma = fields[2 + 2 * int(words[:2], 16)].partition("(")[0]
+                    wordnet.lemmas[synset].append(lemma.lower().replace("_", " "))
+                elif symbol == "&" and fields[2] == "a":
+                    wordnet.satellites[synset].append(f"{offset}-a")
+        for form, *lemmas in map(str.split, read_lines(folder / f"{name}.exc")):
+            for lemma in lemmas:
+                wordnet.irregular[lemma].append(form)
+    return wordnet
+
+
+def read_wiktionary(path: Path) -> dict[str, list[str]]:
+    lemmas = defaultdict(list)
+    for fields in (line.split("\t") for line in read_lines(path)):
+        if len(fields) == 3 and fields[1].endswith(":lemma"):
+            lemmas[fields[0].replace("-s", "-a")].append(clean(fields[2]).replace("\u0301", ""))
+    return lemmas
+
+
+def stem(lemma: str, language: str) -> str:
+    """Japanese and Korean are read letter by letter, so a word's stem stands for all its forms."""
+    if language == "ja" and len(lemma) > 2 and lemma[-1] in "うくぐすつぬぶむるいなの":
+        return lemma.removesuffix("する") if lemma.endswith("する") else lemma[:-1]
+    if language == "ko" and len(lemma) > 2:
+        return lemma.removesuffix("다").removesuffix("하") if len(lemma) > 3 else lemma.removesuffix("다")
+    return lemma
+
+
+class Senses:
+    """Numbers the senses of all languages. Sense 0 is none."""
+
+    def __init__(self, wordnet: Path, wiktionary: Path) -> None:
+        self.wordnet, self.wiktionary = read_wordnet(wordnet), wiktionary
+        self.numbers: dict[frozenset[int], int] = {frozenset(): 0}
+
+    def wordnet_axes(self, language: str, forms: Forms, within: int) -> Iterator[Axis]:
+        if language == "en":
+            lemmas = self.wordnet.lemmas
+        elif language in WIKTIONARY_CODES:
+            lemmas = read_wiktionary(self.wiktionary / f"wn-wikt-{WIKTIONARY_CODES[language]}.tab")
+        else:
+            return
+
+        def usable(lemma: str) -> bool:
+            if not lemma.replace(" ", "").isprintable() or any(letter in "-.'()/0123456789" for letter in lemma):
+                return False
+            if " " in lemma and language != "vi":
+                return False
+            if read_by_letter(lemma[0]) and len(lemma) == 1:
+                return False
+            ranks = [forms.ranks.get(form, within) for form in [*forms.of(lemma), stem(lemma, language)]]
+            unranked = not forms.ranks or language in ("ko", "vi")
+            return FUNCTION_WORDS <= min(ranks) and (min(ranks) < within or unranked)
+
+        def pole(synset: str) -> list[str]:
+            members = [synset, *self.wordnet.satellites.get(synset, ())]
+            return [lemma for member in members for lemma in lemmas.get(member, ()) if lemma and usable(lemma)]
+
+        yield from ((pole(one), pole(other)) for one, other in sorted(self.wordnet.antonyms))
+
+    def inflect(self, lemma: str, language: str, forms: Forms, within: int) -> list[str]:
+        if lemma.endswith("!") or "-" in (lemma[0], lemma[-1]):
+            return [lemma.rstrip("!")]
+        first, space, rest = lemma.partition(" ")
+        irregular = self.wordnet.irregular.get(first, []) if language == "en" else []
+        return [form + space + rest for form in [*forms.of(first, within), *irregular]]
+
+    def entries(self, language: str, forms: Forms, within: int) -> Iterator[Entry]:
+        """`within` bounds how rare a form from the wordnets may be."""
+        poles: dict[str, set[int]] = defaultdict(set)
+        weak = set()
+        axes = list(self.wordnet_axes(language, forms, within))
+        for axis, sides in enumerate(axes):
+            for side, lemmas in enumerate(sides if all(sides) else ()):
+                for lemma in lemmas:
+                    for form in self.inflect(stem(lemma, language), language, forms, within):
+                        poles[form].add(2 * axis + side)
+        lines = read_lists("opposites.toml").get(language, "").replace(";", "\n").strip().splitlines()
+        for axis, line in enumerate(lines, len(self.wordnet.antonyms)):
+            for side, items in enumerate(line.split("/")):
+                for item in items.split():
+                    for form in self.inflect(item.rstrip("?").replace("_", " "), language, forms, len(forms.ranks)):
+                        poles[form].add(2 * axis + side)
+                        if item.endswith("?"):
+                            weak.add(form)
+        for form, sense in poles.items():
+            mark = Mark.AFFIX if "-" in (form[0], form[-1]) else Mark.SENSE
+            number = self.numbers.setdefault(frozenset(sense), len(self.numbers))
+            yield Entry(form, language, mark, number, form in weak, stem=len(form) > 1 or language in ("ja", "ko"))

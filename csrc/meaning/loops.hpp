@@ -1,0 +1,72 @@
+// Finds words that are said again straight after themselves, where the reference does not repeat itself as much.
+#pragma once
+
+#include "meaning/pair.hpp"
+
+namespace labdep::meaning {
+
+// Scratch space for one thread.
+class LoopReader {
+public:
+    // A word that was last seen `period` words back may open a copy, which is followed for as long as it holds.
+    void read(const encoder::Words& words, Marks& marks) {
+        const encoder::Token* tokens = words.tokens.data();
+        const int size = words.size();
+        int bits = 6;
+        while (1 << bits < 2 * size) ++bits;
+        seen_.assign(size_t{1} << bits, -1);
+        for (int word = 0, covered = 0; word < size; ++word) {
+            int32_t& last = seen_[tokens[word].hash >> (64 - bits)];
+            const int period = word - last, before = last;
+            last = word;
+            if (before < 0 || word < covered || tokens[before].hash != tokens[word].hash) continue;
+            int first = word, end = word + 1;
+            while (end < size && tokens[end].hash == tokens[end - period].hash) ++end;
+            while (first > std::max(covered, period) && tokens[first - 1].hash == tokens[first - 1 - period].hash) --first;
+            // The last copy may lack its closing punctuation.
+            if (end - first >= period - (period > 3) && is_loop(tokens, {first, end}, period)) {
+                marks.loops.push_back({{first, end}, period});
+                covered = end;
+            } else if (end - first >= kLongestChance) {
+                covered = end;  // so that no word is passed over twice
+            }
+        }
+    }
+
+private:
+    static constexpr int kLongestChance = 8;
+
+    // Doubled signs, digits and pieces are ordinary writing.
+    static bool is_loop(const encoder::Token* tokens, Range copies, int period) {
+        const auto is_word = [](const encoder::Token& token) { return token.kind == encoder::Kind::kLetters; };
+        const auto is_piece = [](const encoder::Token& token) { return token.kind == encoder::Kind::kUnspaced; };
+        const int length = copies.last - copies.first;
+        if (length >= kLongestChance || std::any_of(tokens + copies.first, tokens + copies.last, is_word)) return true;
+        return (length > 1 || period > 1) && std::any_of(tokens + copies.first, tokens + copies.last, is_piece);
+    }
+
+    std::vector<int32_t> seen_;
+};
+
+inline void find_loops(Pair& pair) {
+    const auto looped_words = [&](int side) {
+        int count = 0;
+        for (const Loop& loop : pair[side].marks.loops) count += loop.words.last - loop.words.first;
+        return count;
+    };
+    const int looped = looped_words(kHypothesis);
+    if (!looped) return;
+    const int excess = looped - looped_words(kReference);
+    // A reference may say a thing twice in other words; then the hypothesis is no longer for its loop.
+    const int longer = pair.size(kHypothesis) - pair.size(kReference);
+    if (excess <= 0) return;
+    const float share = static_cast<float>(excess) / looped * (0.4f + 0.6f * ramp(static_cast<float>(longer), 0, static_cast<float>(excess)));
+    for (const Loop& loop : pair[kHypothesis].marks.loops) {
+        const auto length = static_cast<float>(loop.words.last - loop.words.first);
+        const float copies = length / loop.period;
+        const float weight = std::min(1.0f, 0.15f * length + 0.2f * (copies - 1)) + length / (pair.size(kReference) + 8);
+        pair.report(Category::kRepetition, kHypothesis, loop.words, {}, share * weight);
+    }
+}
+
+}  // namespace labdep::meaning

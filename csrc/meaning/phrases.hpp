@@ -1,0 +1,160 @@
+// Looks a segment's words up in the lexicon, the longest phrase first.
+#pragma once
+
+#include <algorithm>
+
+#include "encoder/analysis.hpp"
+#include "encoder/vocabulary.hpp"
+#include "meaning/lexicon.hpp"
+#include "meaning/terms.hpp"
+
+namespace labdep::meaning {
+
+inline bool is_hangul(char32_t letter) { return letter - 0xAC00 < 11172u; }
+
+// Scratch space for one thread.
+class PhraseReader {
+public:
+    // Fills in the marks of the words, and returns the terms that numbers are made of. They last until the next call.
+    const std::vector<Term>& read(const Lexicon& lexicon, encoder::Analysis& segment) {
+        lexicon_ = &lexicon, segment_ = &segment, tokens_ = segment.words.tokens.data(), size_ = segment.size();
+        terms_.clear();
+        segment.marks.words.assign(size_, {});
+        for (int word = 0; word < size_; ++word) {
+            const encoder::Token& token = tokens_[word];
+            lexicon.prefetch(token.hash);
+            if (token.kind <= Kind::kUnspaced) segment.marks.words[word].flags = Word::kContent;
+        }
+        for (int word = 0; word < size_;) {
+            const encoder::Token& token = tokens_[word];
+            if (token.kind == Kind::kDigits) terms_.push_back({{word, word + 1}, token.first, token.last, true});
+            const bool is_word = token.kind != Kind::kDigits && token.kind != Kind::kMarkup;
+            word = !is_word ? word + 1 : by_letter(word) ? read_letters(word) : read_words(word);
+        }
+        return terms_;
+    }
+
+private:
+    using Kind = encoder::Kind;
+
+    static constexpr int kEntries = 12;
+    static constexpr int kLongestPhrase = 24;
+
+    struct Found {
+        Entry entries[kEntries];
+        int count = 0;
+    };
+
+    // Korean is written with spaces, but its endings are too many to list.
+    bool by_letter(int word) const {
+        return tokens_[word].kind == Kind::kUnspaced || is_hangul(segment_->words.letters[tokens_[word].first]);
+    }
+
+    // Replaces `found` and sets `end` to `here` if the phrase has entries. Returns whether a longer one starts with it.
+    template <class Place>
+    bool probe(uint64_t hash, Found& found, Place here, Place& end) const {
+        bool opens = false;
+        lexicon_->find(hash, segment_->languages, [&](Entry entry) {
+            if (entry.mark() == Mark::kOpening) return void(opens = true);
+            if (end != here) end = here, found.count = 0;
+            if (found.count < kEntries) found.entries[found.count++] = entry;
+        });
+        return opens;
+    }
+
+    int read_words(int first) {
+        Found found;
+        int end = first;
+        uint64_t hash = tokens_[first].hash;
+        for (int next = first + 1; probe(hash, found, next, end) && next < size_ && next - first < kLongestPhrase; ++next) {
+            hash = encoder::extend_hash(hash, U' ');
+            for (char32_t letter : segment_->words.folded(next)) hash = encoder::extend_hash(hash, letter);
+        }
+        if (end == first) return first + 1;
+        record(found, {first, end}, tokens_[first].first, tokens_[end - 1].last);
+        return end;
+    }
+
+    int read_letters(int word) {
+        const bool spaced = tokens_[word].kind != Kind::kUnspaced;
+        int stop = word + 1;
+        while (stop < size_ && by_letter(stop)) ++stop;
+        const uint32_t limit = tokens_[stop - 1].last;
+        const char32_t* letters = segment_->words.letters.data();
+        for (uint32_t from = tokens_[word].first; from < limit;) {
+            while (tokens_[word].last <= from) ++word;
+            Found found;
+            uint32_t to = from;
+            uint64_t hash = encoder::piece_seed(false);
+            for (uint32_t next = from; next < std::min(limit, from + kLongestPhrase); ++next)
+                if (!probe(hash = encoder::extend_hash(hash, letters[next]), found, next + 1, to)) break;
+            if (to == from) {
+                from = spaced ? tokens_[word].last : from + 1;
+                continue;
+            }
+            int last = word + 1;
+            while (tokens_[last - 1].last < to) ++last;
+            record(found, {word, last}, from, to);
+            from = to;
+        }
+        return stop;
+    }
+
+    void record(const Found& found, Range words, uint32_t from, uint32_t to) {
+        const bool whole = from == tokens_[words.first].first && to == tokens_[words.last - 1].last;
+        Word& word = segment_->marks.words[words.first];
+        Term* term = nullptr;
+        for (int i = 0; i < found.count; ++i) {
+            const Entry entry = found.entries[i];
+            const bool weak = entry.weak() || !(whole || entry.stem());
+            switch (entry.mark()) {
+                case Mark::kCommon:
+                    if (whole) word.flags &= ~Word::kContent;
+                    continue;
+                case Mark::kRole:
+                    if (!weak) word.role = static_cast<uint8_t>(entry.value());
+                    if (whole) set_all(words, 0, Word::kContent);
+                    continue;
+                case Mark::kNegation:
+                    if (weak) word.flags |= Word::kWeakNegation;
+                    if (!weak) set_all(words, Word::kNegation, whole ? Word::kContent : 0), segment_->marks.negated = true;
+                    continue;
+                case Mark::kPerson:
+                    if (tokens_[words.first].capitals & 2 && !shouts(words.first)) continue;  // "US" and "IT"
+                    word.person |= entry.value(), word.flags |= weak ? Word::kWeakPerson : 0;
+                    if (whole) set_all(words, 0, Word::kContent);
+                    break;
+                case Mark::kSense:
+                    if (!word.sense) word.sense = entry.value(), word.flags |= weak ? Word::kWeakSense : 0;
+                    break;
+                case Mark::kNamed:
+                    if (entry.weak() && !tokens_[words.first].capitals) continue;
+                    word.named = entry.value();
+                    break;
+                case Mark::kNumeral: case Mark::kScale: case Mark::kNumberPart: case Mark::kUnit: case Mark::kMonth:
+                    if (!term) term = &terms_.emplace_back(Term{words, from, to, false});
+                    term->add(entry, weak);
+                    continue;
+                default: continue;
+            }
+            word.length = static_cast<uint8_t>(words.last - words.first);
+        }
+    }
+
+    bool shouts(int word) const { return (word && tokens_[word - 1].capitals & 2) || (word + 1 < size_ && tokens_[word + 1].capitals & 2); }
+
+    void set_all(Range words, int set, int cleared) {
+        for (int word = words.first; word < words.last; ++word) {
+            uint8_t& flags = segment_->marks.words[word].flags;
+            flags = static_cast<uint8_t>((flags | set) & ~cleared);
+        }
+    }
+
+    const Lexicon* lexicon_ = nullptr;
+    encoder::Analysis* segment_ = nullptr;
+    const encoder::Token* tokens_ = nullptr;
+    int size_ = 0;
+    std::vector<Term> terms_;
+};
+
+}  // namespace labdep::meaning

@@ -1,0 +1,142 @@
+// Finds a word that stands in the slot of its opposite, of another name or of another pronoun.
+#pragma once
+
+#include "meaning/pair.hpp"
+#include "meaning/spelling.hpp"
+
+namespace labdep::meaning {
+
+class Substitutions {
+public:
+    explicit Substitutions(Pair& pair) : pair_(pair), affixes_(pair.lexicon, pair.languages()) {}
+
+    void find() {
+        for (int here = 0; here < pair_.size(kHypothesis); ++here) {
+            const Word& word = pair_.word(kHypothesis, here);
+            const bool marked = word.sense || word.named || word.person;
+            if (!(marked || word.is(Word::kContent)) || pair_.settled(kHypothesis, here)) continue;
+            if (pair_.kept(kHypothesis, here) && (!marked || in_place(here))) continue;
+            examine(here);
+        }
+    }
+
+private:
+    static constexpr int kReach = 24;  // how far off a word's own counterpart is looked for
+
+    // How two words differ, and the fits between which that goes from doubtful to sure.
+    struct Difference {
+        Category category;
+        float weight = 0, low = 0, high = 1;
+    };
+
+    bool in_place(int here) const {
+        const int there = pair_.partner(kHypothesis, here);
+        return pair_.word(kHypothesis, here).sense == pair_.word(kReference, there).sense &&
+               pair_.hash(kHypothesis, here - 1) == pair_.hash(kReference, there - 1) &&
+               pair_.hash(kHypothesis, here + 1) == pair_.hash(kReference, there + 1);
+    }
+
+    // The slot is looked for at the word's partner, and beside the partners of its neighbours.
+    void examine(int here) {
+        const Range words = pair_.phrase(kHypothesis, here);
+        const int after = here ? pair_.partner(kHypothesis, here - 1) + 1 : 0;
+        const int before = (pair_.has(kHypothesis, words.last) ? pair_.partner(kHypothesis, words.last) : pair_.size(kReference)) - 1;
+        const int places[] = {pair_.partner(kHypothesis, here), after, before, after + 1, before - 1};
+        int chosen = -1;
+        Difference worst{};
+        for (const int* place = places; place != std::end(places); ++place) {
+            const int there = *place;
+            if (!pair_.has(kReference, there) || std::find(places, place, there) != place || pair_.settled(kReference, there)) continue;
+            Difference difference = differ(here, there);
+            if (!difference.weight) continue;
+            difference.weight *= sureness(difference, here, there);
+            if (difference.weight > worst.weight) worst = difference, chosen = there;
+        }
+        if (chosen < 0 || (worst.category == Category::kOpposite && negation_makes_up(here, chosen))) return;
+        pair_.report(worst.category, kHypothesis, words, pair_.phrase(kReference, chosen), worst.weight);
+    }
+
+    Difference differ(int here, int there) const {
+        const Word &one = pair_.word(kHypothesis, here), &other = pair_.word(kReference, there);
+        const int flags = one.flags | other.flags;
+        const bool same = pair_.token(kHypothesis, here).hash == pair_.token(kReference, there).hash;
+        if (same && one.length == 1 && other.length == 1) return {};
+        if (one.person && other.person) {
+            if (one.person & other.person) return {};
+            return {Category::kPerson, flags & Word::kWeakPerson ? 0.4f : 1, 0.5f, 0.95f};
+        }
+        if (one.named && other.named) {
+            // A capital or a language can stand for its country.
+            const bool rivals = one.named != other.named && one.named >> kNamedKindShift == other.named >> kNamedKindShift;
+            return rivals ? Difference{Category::kName, 1, 0.25f, 0.7f} : Difference{};
+        }
+        if (pair_.lexicon.opposed(one.sense, other.sense)) {
+            const bool weak = flags & Word::kWeakSense;
+            return weak ? Difference{Category::kOpposite, 0.8f, 0.65f, 1} : Difference{Category::kOpposite, 1, 0.35f, 0.8f};
+        }
+        if (same || !(one.flags & other.flags & Word::kContent)) return {};
+        const Letters letters = pair_[kHypothesis].words.folded(here), others = pair_[kReference].words.folded(there);
+        if (one.flags & other.flags & Word::kName) {
+            if (one_name(letters, others) || is_acronym(kHypothesis, here) != is_acronym(kReference, there)) return {};
+            return {Category::kName, name_odds(kHypothesis, here) * name_odds(kReference, there), 0.45f, 0.9f};
+        }
+        return affixes_.oppose(letters, others) ? Difference{Category::kOpposite, 1, 0.3f, 0.75f} : Difference{};
+    }
+
+    bool is_acronym(int side, int word) const { return pair_.token(side, word).capitals & 2; }
+
+    float name_odds(int side, int word) const {
+        return pair_.word(side, word).named ? 1 : ramp(pair_[side].traits[word].name, -1, 1.5f);
+    }
+
+    // Where either word has a counterpart of its own, the two may only have changed places, as in a list.
+    float sureness(const Difference& difference, int here, int there) const {
+        const Range words = pair_.phrase(kHypothesis, here), others = pair_.phrase(kReference, there);
+        const float fit = pair_.fit(kHypothesis, words, others);
+        if (fit <= difference.low) return 0;
+        if (!has_counterpart(kHypothesis, here, there) && !has_counterpart(kReference, there, here))
+            return ramp(fit, difference.low, difference.high);
+        return ramp(pair_.fit(kHypothesis, words, others, true), 0.9f, 1);
+    }
+
+    bool says_the_same(int side, int here, int there) const {
+        if (pair_.token(side, here).hash == pair_.token(1 - side, there).hash) return true;
+        const Word &one = pair_.word(side, here), &other = pair_.word(1 - side, there);
+        if (one.person || one.named) return one.person & other.person || (one.named && one.named == other.named);
+        if (one.flags & other.flags & Word::kName)
+            return one_name(pair_[side].words.folded(here), pair_[1 - side].words.folded(there));
+        return pair_.lexicon.alike(one.sense, other.sense);
+    }
+
+    // Near `slot`, the other side says the same with a word that no other word of this side accounts for.
+    bool has_counterpart(int side, int here, int slot) const {
+        for (int there = std::max(0, slot - kReach); there < std::min(pair_.size(1 - side), slot + kReach); ++there) {
+            if (there == slot || !says_the_same(side, here, there)) continue;
+            const int rival = pair_.partner(1 - side, there);
+            if (rival == here || !pair_.alignment.mutual(1 - side, there) || !says_the_same(side, rival, there)) return true;
+        }
+        return false;
+    }
+
+    // "not easy" is "hard": just one of two opposites is negated, so neither they nor the negation are at fault.
+    bool negation_makes_up(int here, int there) {
+        const Range words[] = {pair_.phrase(kHypothesis, here), pair_.phrase(kReference, there)};
+        const int negations[] = {negation_near(kHypothesis, words[0]), negation_near(kReference, words[1])};
+        if ((negations[0] < 0) == (negations[1] < 0)) return false;
+        const int side = negations[0] < 0;
+        pair_.settle(side, {negations[side], negations[side] + 1});
+        return true;
+    }
+
+    int negation_near(int side, Range words) const {
+        if (!pair_[side].marks.negated) return -1;
+        for (int at : {words.first - 1, words.last, words.first - 2, words.last + 1, words.first - 3, words.first - 4})
+            if (pair_.has(side, at) && pair_.word(side, at).is(Word::kNegation) && !pair_.kept(side, at)) return at;
+        return -1;
+    }
+
+    Pair& pair_;
+    const Affixes affixes_;
+};
+
+}  // namespace labdep::meaning
