@@ -24,6 +24,7 @@ from labdep_fast.errors import LabdepError, LabdepWarning
 # Each lives in the module of its name, as `command`. The summaries stand here so that --help imports none of them.
 COMMANDS = {
     "score": "Score translations against references.",
+    "compare": "Rank systems, with intervals, tests and clusters.",
     "explain": "Show which dependencies a system gets right and wrong.",
     "diagnose": "Find what sets one corpus apart from another.",
     "native-likeness": "Score sentences with a classifier from diagnose.",

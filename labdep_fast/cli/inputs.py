@@ -53,10 +53,7 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_inputs(**arguments: Any) -> None:
         command(inputs=_open_inputs(**{name: arguments.pop(name) for name in _NAMES}), **arguments)
 
-    decorated: Callable[..., None] = with_inputs
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return options.with_options(with_inputs, _OPTIONS)
 
 
 def _open_inputs(

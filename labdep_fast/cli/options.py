@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import functools
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -44,13 +43,6 @@ class ListCommand(click.Command):
         return super().parse_args(ctx, spelled_out)
 
 
-def _refuse_terminal(ctx: click.Context, param: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
-    """Waiting for a forgotten input to be typed looks like a hang."""
-    if paths == ("-",) and sys.stdin.isatty():
-        raise click.UsageError("name the system output with -i, or pipe it in", ctx)
-    return paths
-
-
 model_option = click.option(
     "-m", "--model", default="default", help="default, syntactic, lfg-f, pr-hv-l, r-h-l, or a model file."
 )
@@ -67,26 +59,16 @@ partial_option = click.option(
 synonyms_option = click.option(
     "--synonyms/--no-synonyms", default=None, help="Match WordNet synonyms.  [default: the model's own]"
 )
-encoding_option = click.option("--encoding", default="utf-8", show_default=True, help="Encoding of the input files.")
+encoding_option = click.option(
+    "-e", "--encoding", default="utf-8", show_default=True, help="Encoding of the input files."
+)
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster.")
 output_option = click.option(
     "-o", "--output", type=OUTPUT_FILE, default="-", help="File to write, whole or not at all.  [default: stdout]"
 )
-systems_option = click.option(
-    "-i",
-    "--input",
-    "systems",
-    cls=ListOption,
-    type=INPUT_FILE,
-    default=["-"],
-    callback=_refuse_terminal,
-    metavar="SYS...",
-    help="System outputs, as text or *.conllu.  [default: stdin]",
-)
-references_argument = click.argument("references", nargs=-1, required=True, type=INPUT_FILE, metavar="REF...")
 
-_METRIC_OPTIONS = {
+METRIC_OPTIONS = {
     "model": model_option,
     "lang": lang_option,
     "lowercase": lowercase_option,
@@ -108,10 +90,14 @@ def metric_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_metric(*, quiet: bool, scheduler: str | None = None, **arguments: Any) -> None:
         from labdep_fast.metric import Metric
 
-        settings = {name: arguments.pop(name) for name in _METRIC_OPTIONS}
+        settings = {name: arguments.pop(name) for name in METRIC_OPTIONS}
         command(metric=Metric(**settings, scheduler=scheduler, progress=not quiet), **arguments)
 
-    decorated: Callable[..., None] = with_metric
-    for option in reversed([*_METRIC_OPTIONS.values(), quiet_option]):
-        decorated = option(decorated)
-    return decorated
+    return with_options(with_metric, [*METRIC_OPTIONS.values(), quiet_option])
+
+
+def with_options(command: Callable[..., None], options: Sequence[Callable[..., Any]]) -> Callable[..., None]:
+    """Apply decorators of click's, so that --help lists them in this order."""
+    for option in reversed(options):
+        command = option(command)
+    return command

@@ -113,6 +113,12 @@ def holm(p_values: ArrayLike) -> Scores:
     return np.minimum(corrected, 1)
 
 
+def signature_ending(resamples: int | None, trials: int | None, seed: int, short: bool = False) -> str:
+    """What sampling adds to a signature, in sacreBLEU's words."""
+    ending = "".join(f"|{name}:{count}" for name, count in [("bs", resamples), ("ar", trials)] if count)
+    return ending and f"{ending}|{'rs' if short else 'seed'}:{seed}"
+
+
 def _threshold(differences: Scores) -> float:
     # Ties count, which gives identical systems p = 1.
     return float(abs(differences.sum()) - _ROUNDING * np.abs(differences).sum())

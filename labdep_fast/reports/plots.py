@@ -1,25 +1,33 @@
-"""Scales for the SVG plots in templates/plots.html."""
+"""Scales for the SVG plots in the templates."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from labdep_fast.diagnosis.distance import Estimate
+
+class Range(Protocol):
+    @property
+    def low(self) -> float: ...
+
+    @property
+    def high(self) -> float: ...
 
 
 class Axis:
-    """Round ticks that cover 0 and the intervals of the estimates."""
+    """Round ticks that cover some intervals, and the values in `covering`."""
 
-    def __init__(self, estimates: Iterable[Estimate]) -> None:
-        covered = [0, 1, *(end for estimate in estimates for end in (estimate.low, estimate.high))]
-        rough_step = (max(covered) - min(covered)) / 6
+    def __init__(self, estimates: Iterable[Range], covering: Iterable[float] = (0, 1)) -> None:
+        ends = (end for estimate in estimates for end in (estimate.low, estimate.high))
+        covered = [*covering, *filter(math.isfinite, ends)]
+        low, high = min(covered), max(*covered, min(covered) + 0.1)
+        rough_step = (high - low) / 6
         magnitude = 10 ** math.floor(math.log10(rough_step))
         step = next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= rough_step)
-        self.ticks = [step * n for n in range(math.floor(min(covered) / step), math.ceil(max(covered) / step) + 1)]
+        self.ticks = [step * n for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
 
     def place(self, value: float, start: float, end: float) -> float:
         """Where a value lies, if the first tick is at `start` and the last at `end`."""
-        return round(start + (end - start) * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
+        share = min((value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
+        return round(start + (end - start) * share, 1)
