@@ -1,3 +1,5 @@
+import re
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -5,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from labdep_fast.cli import main
+from labdep_fast.errors import InputError
 
 # Seeded, so that CI never fails by chance. `--hypothesis-profile fuzz` searches for longer, and afresh each time.
 settings.register_profile("fuzz", deadline=None, max_examples=5000, suppress_health_check=list(HealthCheck))
@@ -59,3 +62,23 @@ def refused(labdep):
         return line
 
     return run
+
+
+@pytest.fixture
+def unless_refused():
+    """`with unless_refused():` lets a fuzzed example be refused. The test fails if too few reach the block's end."""
+    reached = []
+
+    @contextmanager
+    def block(message="", error=InputError):
+        try:
+            yield
+        except error as refusal:
+            assert re.search(message, str(refusal))
+            reached.append(False)
+        else:
+            reached.append(True)
+
+    yield block
+    print(f"{sum(reached)} of {len(reached)} examples reached the assertions")
+    assert sum(reached) >= len(reached) / 4

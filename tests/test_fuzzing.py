@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -32,7 +31,8 @@ from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.tuning._kernels import MiraLearner, best_rows, line_search
 
 FRAGMENTS = re.findall(
-    r"\S+| ", "the dog didn't buy U.S. purchase 3,5 . ? , \" ' 's - _ # | = a://b &amp; İ Σ 中 😀 \u0301"
+    r"\S+| ",
+    "the dog didn't buy U.S. purchase 3,5 . ? , \" ' 's - _ # | = a://b &amp; @@ ▁ |0-1| \x1b[0m İ Σ 中 😀 \u0301",
 )
 pieces = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=25).map("".join)
 texts = st.builds(lambda piece, times: piece * times, pieces, st.sampled_from([1, 1, 1, 2, 30]))
@@ -40,6 +40,19 @@ any_json = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
     lambda inner: st.lists(inner, max_size=3),
 )
+
+
+def json_in_place_of(old):
+    """Mostly a value of the same type and shape, since any other is refused at the first check."""
+    if isinstance(old, list):
+        alike = st.permutations(old)
+    elif isinstance(old, str):
+        alike = st.permutations(old).map("".join) | st.text(max_size=3)
+    elif isinstance(old, bool):
+        alike = st.booleans()
+    else:
+        alike = st.floats() if isinstance(old, float) else st.integers(-1, 300) | st.just(old)
+    return st.sampled_from([alike, alike, alike, any_json]).flatmap(lambda strategy: strategy)
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +116,9 @@ def scrambled(content, rng, alphabet=None):
 
 
 @given(data=st.data(), seed=st.integers(0, 2**32), text=pieces)
-def test_a_parser_with_any_contents_is_refused_or_gives_trees(stored_parser, examples, data, seed, text):
+def test_a_parser_with_any_contents_is_refused_or_gives_trees(
+    unless_refused, stored_parser, examples, data, seed, text
+):
     """The zip's checksums catch accidents, so the damage is done after reading."""
     rng = np.random.default_rng(seed)
     part = data.draw(st.sampled_from(["arrays", "tables", "settings"]))
@@ -111,7 +126,7 @@ def test_a_parser_with_any_contents_is_refused_or_gives_trees(stored_parser, exa
     name = data.draw(st.sampled_from(sorted(contents)))
     old = contents[name]
     if part == "settings":
-        new = data.draw(any_json)
+        new = data.draw(json_in_place_of(old))
     elif part == "tables":
         new = scrambled(old + b"\n", rng, data.draw(st.sampled_from([None, b"\t ", b"\n\tKL9'-", b"\x80\xf7\xff\0"])))
     elif name == "characters":
@@ -120,14 +135,14 @@ def test_a_parser_with_any_contents_is_refused_or_gives_trees(stored_parser, exa
         new = np.frombuffer(scrambled(old.tobytes(), rng), old.dtype).reshape(old.shape)
     lines = [*(examples / "reference.txt").read_text().splitlines()[:4], text]
     damaged = replace(stored_parser, **{part: contents | {name: new}})
-    with patch.object(ParserFile, "load", return_value=damaged), suppress(InputError):
+    with patch.object(ParserFile, "load", return_value=damaged), unless_refused():
         parsed = BuiltinParser("damaged.parser").parse(lines, 10)
         assert all(segment.heads().count(-1) == len(segment.sentence_ends) for segment in parsed)
         assert_features_in_range(parsed, "half")
 
 
-@given(data=st.data(), value=any_json, linear=st.booleans())
-def test_a_model_with_any_field_is_refused_or_scores_in_range(tmp_path_factory, data, value, linear):
+@given(data=st.data(), linear=st.booleans())
+def test_a_model_with_any_field_is_refused_or_scores_in_range(unless_refused, tmp_path_factory, data, linear):
     path = tmp_path_factory.getbasetemp() / "fuzzed.model"
     function = LinearFunction([1, 2]) if linear else KernelFunction(Kernel("poly"), np.eye(2), [1, -1], 0.5)
     Model("fuzzed", ["F", "P"], function, Link([0, 1], [1, 99])).save(path)
@@ -138,9 +153,9 @@ def test_a_model_with_any_field_is_refused_or_scores_in_range(tmp_path_factory, 
         if not (isinstance(holder[key], dict | list) and holder[key] and data.draw(st.integers(0, 3))):
             break
         holder = holder[key]
-    holder[key] = value
+    holder[key] = data.draw(json_in_place_of(holder[key]))
     path.write_text(json.dumps({**body, "checksum": _checksum(body)}))
-    with suppress(InputError):
+    with unless_refused():
         scores = read_model(path).scores(np.array([[0, 0], [0.3, 1]]))
         assert ((scores >= 0) & (scores <= 100)).all()
 
@@ -160,7 +175,7 @@ def test_any_scores_decode_to_trees(data, size, labels):
 
 
 @given(seed=st.integers(0, 2**32), rows=st.sampled_from([2, 5, 90]), odd=st.lists(st.floats(), min_size=1, max_size=4))
-def test_optimisers_stay_inside_their_arrays_on_any_floats(seed, rows, odd):
+def test_optimisers_stay_inside_their_arrays_on_any_floats(unless_refused, seed, rows, odd):
     rng = np.random.default_rng(seed)
 
     def floats(*shape):
@@ -169,7 +184,7 @@ def test_optimisers_stay_inside_their_arrays_on_any_floats(seed, rows, odd):
     offsets = np.array([0, rows // 2, rows])
     first, second = best_rows(offsets, floats(rows))
     assert 0 <= first < rows // 2 <= second < rows
-    with suppress(ValueError):
+    with unless_refused(error=ValueError):
         assert len(line_search(offsets, floats(rows), floats(rows), floats(rows))) == 2
     starts, columns = np.arange(rows + 1), rng.integers(3, size=rows, dtype=np.int32)
     learner = MiraLearner(offsets, starts, columns, floats(rows), floats(rows), floats(3), odd[0])

@@ -12,7 +12,7 @@ import numpy as np
 from labdep_fast._util.files import FilePath
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.learning.judgements import Judgements, number_distinct
-from labdep_fast.text.columns import SPELLINGS, system_names
+from labdep_fast.text.columns import SPELLINGS, segment_labels, system_names
 from labdep_fast.text.tables import Table, column_key, read_table
 
 JudgementFiles = FilePath | Judgements | Sequence[FilePath | Judgements]
@@ -103,6 +103,7 @@ def _read_columns(table: Table) -> dict[str, list]:
     keys = {role: table.find(*SPELLINGS[role]) for role in _ROLES}
     table.check_width(1 + max(table.header.index(str(keys[role])) for role in ("reference", "hypothesis")))
     columns: dict[str, list] = {role: table.texts(key) if key else [""] * len(table.rows) for role, key in keys.items()}
+    columns |= {role: segment_labels(columns[role]) for role in ("segment", "ranking")}
     places = zip(columns["segment"], columns["source"], columns["reference"], strict=True)
     columns["system"] = system_names(columns["system"], places, columns["hypothesis"])
     return columns | {"line": table.lines}

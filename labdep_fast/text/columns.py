@@ -17,11 +17,12 @@ SPELLINGS = {
 def system_names(names: Sequence[str], segments: Iterable[Hashable], outputs: Sequence[str]) -> list[str]:
     """Each row's system under one spelling, which is the first that the table uses.
 
-    Names that differ in letter case alone are one system, unless they give different outputs for some segment.
+    Names that differ only in letter case, width or a final dot are one system, unless they give different
+    outputs for some segment.
     """
     composed = {name: normalize("NFC", " ".join(name.split())) for name in dict.fromkeys(names)}
     first: dict[str, str] = {}
-    merged = {name: first.setdefault(spelling.casefold(), spelling) for name, spelling in composed.items()}
+    merged = {name: first.setdefault(_loosely(spelling), spelling) for name, spelling in composed.items()}
     if merged != composed:
         seen: dict[tuple[str, Hashable], tuple[str, str]] = {}
         clashing = set()
@@ -31,3 +32,12 @@ def system_names(names: Sequence[str], segments: Iterable[Hashable], outputs: Se
                 clashing.add(merged[name])
         merged = {name: composed[name] if system in clashing else system for name, system in merged.items()}
     return [merged[name] for name in names]
+
+
+def segment_labels(labels: Sequence[str]) -> list[str]:
+    """Full-width digits number the same segments as plain ones."""
+    return [label if label.isascii() else normalize("NFKC", label) for label in labels]
+
+
+def _loosely(name: str) -> str:
+    return normalize("NFKC", name).casefold().rstrip(".")

@@ -33,24 +33,27 @@ def read_lines(path: FilePath, encoding: str = "utf-8", *, max_chars: int = sys.
     LF and CRLF end a line, and so does CR in a file that has no LF. A line of more than `max_chars` characters is
     refused before all of it is read.
     """
-    return chain.from_iterable(_read_line_blocks(path, encoding, max_chars))
+    return chain.from_iterable(_split_lines(path, _read_blocks(path), encoding, max_chars))
 
 
 def read_utf8_blocks(path: FilePath, encoding: str = "utf-8") -> Iterator[bytes]:
     """Yield a file as UTF-8 in arbitrary pieces, for compiled readers. UTF-8 input passes through unchecked."""
-    if type(_decoder(encoding)) is type(_decoder("utf-8")):
-        return _read_blocks(path)
-    blocks = _read_line_blocks(path, encoding, sys.maxsize)
-    return ("\n".join([*lines, ""]).encode(errors="surrogatepass") for lines in blocks)
+    blocks = _read_blocks(path)
+    first = next(blocks, b"")
+    blocks = chain([first], blocks)
+    if type(_decoder(encoding)) is type(_decoder("utf-8")) and (b"\n" in first or b"\r" not in first):
+        return blocks
+    line_blocks = _split_lines(path, blocks, encoding, MAX_RECORD_CHARS)
+    return ("\n".join([*lines, ""]).encode(errors="surrogatepass") for lines in line_blocks)
 
 
-def _read_line_blocks(path: FilePath, encoding: str, max_chars: int) -> Iterator[list[str]]:
+def _split_lines(path: FilePath, blocks: Iterator[bytes], encoding: str, max_chars: int) -> Iterator[list[str]]:
     decoder = _decoder(encoding)
     lines_read = 0
     unfinished: list[str] = []  # pieces of a line that spans blocks
     unfinished_chars = 0
     ends_in_cr = False
-    for block in chain(_read_blocks(path), [b""]):
+    for block in chain(filter(None, blocks), [b""]):
         state = decoder.getstate()
         try:
             text = decoder.decode(block, final=not block)

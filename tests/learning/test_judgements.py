@@ -120,12 +120,19 @@ def test_joining_shares_items_and_keeps_groups_apart(tmp_path):
     assert joined.pairs.counts.tolist() == [1, 1, 2]
 
 
-@given(st.text('ab1.,;"{}:\t\n\r \0-', max_size=60), st.sampled_from(["ref,hyp,score\n", "hyp\trank\tref\n", "{"]))
+@given(st.sampled_from([text for form, text in FORMS.items() if form != "tsv.gz"]), st.data())
 @pytest.mark.filterwarnings("ignore::labdep_fast.errors.LabdepWarning")
-def test_any_file_is_read_or_refused(tmp_path, body, start):
-    try:
-        judgements = read(tmp_path, start + body)
-    except InputError as error:
-        assert "judged.txt" in str(error)
-    else:
+def test_a_damaged_file_is_read_or_refused(unless_refused, tmp_path, text, data):
+    start = len(text) - data.draw(st.integers(0, len(text)))
+    junk = data.draw(st.text('ab1.,;"{}:\t\n\r \0-', max_size=3))
+    with unless_refused("judged.txt"):
+        judgements = read(tmp_path, text[:start] + junk + text[start + data.draw(st.sampled_from([0, 1, 9])) :])
         assert np.isfinite(judgements.human).all() and len(judgements.item) == len(judgements)
+
+
+def test_further_columns_of_numbers_follow_the_rows(tmp_path):
+    text = "system,ref,hyp,score,COMET\nA,r,a,1,0.5\na,q,b,2,\n"
+    judgements = read(tmp_path, text, numeric_columns=["comet", "absent"])
+    assert judgements.system.tolist() == [0, 0] and list(judgements.columns) == ["comet"]
+    joined = Judgements.join([judgements, judgements.select(np.array([True, False]))])
+    np.testing.assert_equal(joined.columns["comet"], [0.5, np.nan, 0.5])

@@ -84,21 +84,16 @@ def test_what_is_written_is_read_back(originals, block):
 
 
 @given(st.lists(segments(), min_size=1, max_size=2), st.data())
-def test_a_damaged_file_is_read_or_refused_by_line(originals, data):
+def test_a_damaged_file_is_read_or_refused_by_line(unless_refused, originals, data):
     pieces = re.split(rb"(\s)", written(originals).encode())
     junk = st.sampled_from([b"", b"\n", b"\n\n", b"\t", b"_", b"0", b"1", b"2", b"3", b"9" * 9, b"\xff", b"1-2", b"#"])
-    for _ in range(data.draw(st.integers(1, 3))):
+    for _ in range(data.draw(st.sampled_from([1, 1, 3]))):
         start = data.draw(st.integers(0, len(pieces)))
         pieces[start : start + data.draw(st.sampled_from([0, 1, 1, 20, 60]))] = [data.draw(junk)]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            found = read(b"".join(pieces))
-    except InputError as error:
-        assert re.match(r"x.conllu, line \d+: ", str(error))
-        return
-    for words, lemmas, tags, feats, ends, logprobs, parses in found:
-        rebuilt = ParsedSegment.from_parses(words, lemmas, tags, feats, *zip(*parses, strict=True), ends, logprobs)
-        assert len(rebuilt) == len(words)
+    with unless_refused(r"^x.conllu, line \d+: "), warnings.catch_warnings(action="ignore"):
+        for words, lemmas, tags, feats, ends, logprobs, parses in read(b"".join(pieces)):
+            rebuilt = ParsedSegment.from_parses(words, lemmas, tags, feats, *zip(*parses, strict=True), ends, logprobs)
+            assert len(rebuilt) == len(words)
 
 
 def test_multiword_tokens_and_empty_nodes_are_not_words():
@@ -138,6 +133,11 @@ def test_sentences_with_bad_heads_are_refused(tmp_path, text, message):
 )
 def test_variants_are_read_alike(change):
     assert read(change(TREEBANK)) == read(TREEBANK)
+
+
+def test_lines_may_end_in_cr(tmp_path):
+    (tmp_path / "x.conllu").write_text(TREEBANK, "utf-8", newline="\r")
+    assert list(map(content, read_conllu(tmp_path / "x.conllu"))) == read(TREEBANK)
 
 
 def test_other_encodings_need_the_option(tmp_path):

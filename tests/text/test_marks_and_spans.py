@@ -79,7 +79,7 @@ def test_a_span_holds_what_it_came_from(text, word, original):
 
 _NOISE = [" ", " ", "  ", "\t", "\u200b", "&amp;", "&#x301;", "&nbsp;", "& lt ;", "@@ ", " @-@ ", "▁", " ▁", " |0-1|"]
 _NOISE += ["\x1b[0m", "e", "\u0301", "\u0323", "\u1112", "\u1161", "\u0f73", "\u0958", "“", "\ud800", "中", "😀"]
-_LANDMARKS = "БГДЖЛПФЦШЮ"  # no step changes or makes these
+_LANDMARKS = "БДЖЛПФЦШЮЯ"  # no step changes or makes these
 noise = st.lists(st.sampled_from(_NOISE), max_size=6).map("".join)
 
 

@@ -101,7 +101,7 @@ def test_a_doubtful_number_is_refused(cell):
 
 
 def test_spellings_of_a_systems_name():
-    names = ["Café", "cafe\u0301", "CAFÉ", "a", "A"]
+    names = ["Café", "cafe\u0301", "ＣＡＦÉ.", "a", "A"]
     assert system_names(names, [1, 2, 3, 1, 1], list("vwxyz")) == ["Café", "Café", "Café", "a", "A"]
 
 
