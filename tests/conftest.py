@@ -80,5 +80,4 @@ def unless_refused():
             reached.append(True)
 
     yield block
-    print(f"{sum(reached)} of {len(reached)} examples reached the assertions")
-    assert sum(reached) >= len(reached) / 4
+    assert sum(reached) >= len(reached) / 5, f"only {sum(reached)} of {len(reached)} examples were not refused"

@@ -15,7 +15,6 @@ from labdep_fast import Metric
 from labdep_fast._util.files import DATA_FOLDER
 from labdep_fast.diagnosis._graph import GraphBuilder
 from labdep_fast.diagnosis._grower import Grower
-from labdep_fast.errors import InputError
 from labdep_fast.learning.svm._descent import descend
 from labdep_fast.matching.columns import GROUPS, PARTIAL_RULES, column_names, triple_types
 from labdep_fast.matching.comparer import Comparer

@@ -27,7 +27,7 @@ def undecodable(path: FilePath, number: int, encoding: str) -> InputError:
     return line_error(path, number, f"not valid {encoding}; name the file's encoding with --encoding")
 
 
-def read_lines(path: FilePath, encoding: str = "utf-8", *, max_chars: int = sys.maxsize) -> Iterator[str]:
+def read_lines(path: FilePath, encoding: str = "utf-8", *, max_chars: int = MAX_RECORD_CHARS) -> Iterator[str]:
     """Yield the lines of a file, a `.gz` file or standard input ("-"), without their endings or a leading BOM.
 
     LF and CRLF end a line, and so does CR in a file that has no LF. A line of more than `max_chars` characters is

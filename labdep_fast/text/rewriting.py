@@ -29,7 +29,8 @@ class Rewriter:
 
 
 def apply_changes(text: str, changes: Iterable[Change]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, new in changes:
         pieces += text[position:start], new
         position = end

@@ -88,7 +88,7 @@ def test_a_damaged_file_is_read_or_refused_by_line(unless_refused, originals, da
     pieces = re.split(rb"(\s)", written(originals).encode())
     junk = st.sampled_from([b"", b"\n", b"\n\n", b"\t", b"_", b"0", b"1", b"2", b"3", b"9" * 9, b"\xff", b"1-2", b"#"])
     for _ in range(data.draw(st.sampled_from([1, 1, 3]))):
-        start = data.draw(st.integers(0, len(pieces)))
+        start = data.draw(st.integers(0, len(pieces)) | st.sampled_from(range(0, len(pieces), 2)))  # or a column
         pieces[start : start + data.draw(st.sampled_from([0, 1, 1, 20, 60]))] = [data.draw(junk)]
     with unless_refused(r"^x.conllu, line \d+: "), warnings.catch_warnings(action="ignore"):
         for words, lemmas, tags, feats, ends, logprobs, parses in read(b"".join(pieces)):
@@ -157,6 +157,12 @@ def test_missing_lemmas_are_replaced_with_one_warning():
     with pytest.warns(LabdepWarning, match="no lemmas") as caught:
         found = read(2 * "1\tDogs\t_\tNOUN\t_\t_\t0\troot\t_\t_\n\n")
     assert len(caught) == 1 and found[1][1] == ["Dogs"]
+
+
+def test_without_tags_the_relation_shows_punctuation():
+    with pytest.warns(LabdepWarning, match="no UPOS"):
+        [(_, _, tags, *_)] = read(token(1, "Go", 0, "_") + token(2, "!", 1, "_").replace("dep", "punct"))
+    assert tags == ["_", "PUNCT"]
 
 
 def test_words_alone_suffice_for_parsing_afresh():

@@ -18,7 +18,7 @@ from libcpp.vector cimport vector
 
 from labdep_fast.syntax.segment cimport (
     EncodingPtr, Forest, ParsedSegment, SegmentBuilder, Symbol, find_bad_head, fold_lemma, intern_symbol, kMaxParses,
-    kRoot, merge_parses, utf8, wrap_segment,
+    kPunct, kRoot, merge_parses, utf8, wrap_segment,
 )
 
 from labdep_fast.errors import LabdepWarning
@@ -303,7 +303,8 @@ cdef class SegmentReader:
             form, lemma, folded = utf8(form_text), utf8(lemma_text), utf8(folded_text)
         if self.chars > MAX_CHARS:
             raise self.error(f"the segment is {TOO_LONG}")
-        cdef Symbol tag = self.symbol(self.tags, columns[kTag], str.upper)
+        cdef bint is_untagged_punctuation = is_missing(columns[kTag]) and same(columns[kRelation], b"punct")
+        cdef Symbol tag = kPunct if is_untagged_punctuation else self.symbol(self.tags, columns[kTag], str.upper)
         self.builder.add_word(form, lemma, folded, tag, self.symbol(self.feats, columns[kFeats], str))
         return 0
 
@@ -400,7 +401,7 @@ cdef class SegmentReader:
             if not self.has_lemmas and not self.words_only:
                 self.warn_once("no lemmas, so the word forms are used")
             if not self.has_tags and not self.words_only:
-                self.warn_once("no UPOS tags, so punctuation counts and synonyms do not")
+                self.warn_once("no UPOS tags, so synonyms do not count")
         elif end != self.sentence_ends[self.parse.sentences]:
             raise line_error(self.path, self.first_word_line, "this sentence has fewer words than it has at rank 1")
         self.parse.sentences += 1
