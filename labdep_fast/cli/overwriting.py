@@ -18,7 +18,7 @@ from labdep_fast._util.files import descriptor_of, display_name
 from labdep_fast.errors import InputError
 
 # Words that a command never opens as files, although users name outputs after them: `-l de -o de`, `-m bleu -o bleu`.
-_NEVER_FILES = {"lang", "target", "columns", "feature_set", "features"}
+_NEVER_FILES = {"lang", "langs", "source_lang", "label", "exclude", "target", "columns", "feature_set", "features"}
 _BUILT_IN_NAMES = {"default", "syntactic", "lfg-f", "pr-hv-l", "r-h-l", "bleu", "chrf", "ter", "builtin", "stanza"}
 
 
