@@ -47,8 +47,8 @@ def test_a_treebank_alone_gives_a_parser_that_scores(folder, labdep):
     assert min(figures["LAS"], figures["LAS from text"], figures["lemmas"]) > 93
     assert parser.parse(["Julie cannot walk."], 1)[0].words == ["Julie", "can", "not", "walk", "."]
 
-    metric = Metric(lang="xx", parser=folder / "plain.parser")
-    assert "neutral" in str(metric.signature)
+    metric = Metric("lfg-f", lang="xx", parser=folder / "plain.parser")
+    assert f"parser:{parser.identity}" in metric.signature
     near, far = metric.segment_scores(["Julie walked today.", "A cat laughed."], [2 * ["Julie walked yesterday."]])
     assert near > far
 

@@ -28,7 +28,8 @@ def test_expected_scores_are_means_over_all_samples(metric, expected_scores, mon
     first, second = select_mbr(metric, SOURCES)
     np.testing.assert_allclose([first.expected_scores, second.expected_scores], expected_scores)
     assert first.text.startswith("The dog chased")
-    assert second.index == 0
+    assert second.index == np.argmax(expected_scores[1])
+    assert next(select_mbr(metric, [["Bananas.", *3 * ["It snowed."]]])).index == 1
 
 
 def test_each_string_is_parsed_once(metric):

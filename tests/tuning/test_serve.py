@@ -55,7 +55,7 @@ def test_coco_caption_reads_a_line_for_each_segment_and_then_the_total(labdep, o
         (b"EVAL ||| 1 2 3", "Error: EVAL takes"),
         (b"EVAL ||| nan 1", "Error: EVAL takes"),
         (b"SCORE ||| a ||| \xff", "Error: the request is not valid UTF-8"),
-        pytest.param(b"SCORE ||| a ||| " + b"a " * 30_000, "Error: ", id="long segment"),
+        pytest.param(b"SCORE ||| a ||| " + b"a " * 600_000, "Error: ", id="long segment"),
         pytest.param(b"a" * (2 * MAX_REQUEST_BYTES + 9), "Error: the request is longer", id="long request"),
     ],
 )

@@ -191,7 +191,7 @@ def test_a_hypothesis_is_scored_once_across_rounds(tmp_path, metric):
     assert asked == ["it rains", "rain all day"]
     np.testing.assert_array_equal(scores, TuningSet(metric, references).scores(ids, texts))
     assert new_round(ids, texts)[1] == []
-    assert new_round([0], ["it rains"], nbest=3)[1] == ["it rains"]
+    assert new_round([0], ["it rains"], model="lfg-f")[1] == ["it rains"]
     assert new_round([0], ["it rains"], [["It snowed."]])[1] == ["it rains"]
 
 
