@@ -43,6 +43,17 @@ def test_score(race, files, model, lines):
     )
 
 
+@pytest.mark.parametrize("layout", ["json", "text"])
+def test_errors_against_score(race, files, layout):
+    """The ratio should be 0.5 or more."""
+    arguments = *files(20_000), "-j", "1", "-o", os.devnull
+    race(
+        lambda: subprocess.run([*LABDEP, "errors", *arguments, "-f", layout], check=True),
+        lambda: subprocess.run([*LABDEP, "score", *arguments], check=True),
+        items=20_000,
+    )
+
+
 def test_one_line_by_the_wall_clock(race, files):
     arguments = *files(1), "-b"
     race(
@@ -89,7 +100,7 @@ def test_other_commands(measure, files, command, lines):
 
 @pytest.mark.large
 @pytest.mark.parametrize("lines", [100_000, 1_000_000])
-@pytest.mark.parametrize("command", ["score", "features"])
+@pytest.mark.parametrize("command", ["score", "features", "errors"])
 def test_streaming(measure, files, command, lines):
     measure([*LABDEP, command, *files(lines), "-o", os.devnull], lines)
 

@@ -25,7 +25,8 @@ from labdep_fast.errors import LabdepError, LabdepWarning
 COMMANDS = {
     "score": "Score translations against references.",
     "compare": "Rank systems, with intervals, tests and clusters.",
-    "explain": "Show which dependencies a system gets right and wrong.",
+    "explain": "Sum up a system's errors, and show its costliest segments.",
+    "errors": "List each segment's errors, with their words.",
     "diagnose": "Find what sets one corpus apart from another.",
     "native-likeness": "Score sentences with a classifier from diagnose.",
     "parse": "Write n-best parses as CoNLL-U.",

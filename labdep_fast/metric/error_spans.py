@@ -59,7 +59,11 @@ class SegmentErrors(list[ErrorSpan]):
     @property
     def remainder(self) -> float:
         """The points lost to small differences in wording, which no error accounts for."""
-        return max(0.0, 100 - self.score - sum(error.points for error in self))
+        return max(0.0, 100 - self.score - sum([error.points for error in self]))
+
+
+def quoted(text: str, span: Span | None) -> str | None:
+    return text[span[0] : span[1]] if span else None
 
 
 def require_encoder(model: Model) -> None:
