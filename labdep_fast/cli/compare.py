@@ -19,6 +19,7 @@ from labdep_fast.cli import options
 from labdep_fast.cli.inputs import input_options
 from labdep_fast.comparing.breakdown import BY_LENGTH
 from labdep_fast.comparing.comparison import compare
+from labdep_fast.comparing.error_counts import error_finder
 from labdep_fast.comparing.labels import read_labels
 from labdep_fast.learning.significance import ALPHA
 from labdep_fast.reports.comparison_tables import comparison_text
@@ -60,11 +61,16 @@ def _with_baseline_first(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--by", multiple=True, metavar="NAME", help="Break down by length, or by a column of the --table.")
 @click.option("--pairs", is_flag=True, help="List every pair's difference and corrected p-value.")
+@click.option("--errors", is_flag=True, help="Count each system's errors by category.")
 @click.option("--short-names", is_flag=True, help="Drop the folders and endings that all the systems' names share.")
 @click.option(
     "--baseline",
     metavar="SYS",
-    help="Exit with status 3 if a system is significantly worse than this file, or this system of the --table.",
+    help="A file, or a system of the --table. Exit with status 3 if another is significantly worse or has more major "
+    "errors.",
+)
+@click.option(
+    "--allow-major", type=click.IntRange(min=0), default=0, metavar="N", help="Pass with N more major errors than it."
 )
 @shared.fail_under_option
 @click.option(
@@ -89,6 +95,7 @@ def command(
     label_files: tuple[str, ...],
     by: tuple[str, ...],
     pairs: bool,
+    errors: bool,
     short_names: bool,
     baseline: str | None,
     width: int,
@@ -107,6 +114,7 @@ def command(
         corpus = inputs.load()
         labels = _labels(inputs, by, label_files, len(corpus.references[0]), given["encoding"])
         systems = {names[system]: segments for system, segments in corpus.systems.items()}
+        settings["errors"] = errors or bool(html and error_finder(metrics))
         comparison = compare(
             metrics, systems, corpus.references, labels=labels, source=corpus.source, baseline=baseline, **settings
         )
@@ -118,7 +126,11 @@ def command(
             stream.write(json.dumps(comparison.to_dict(width), indent=1) + "\n")
         else:
             shown = [*labels, *([BY_LENGTH] if BY_LENGTH in by else [])]
-            stream.write(comparison_text(comparison, layout, width=width, breakdowns=shown, pairs=pairs, short=short))
+            stream.write(
+                comparison_text(
+                    comparison, layout, width=width, breakdowns=shown, pairs=pairs, errors=errors, short=short
+                )
+            )
     shared.exit_on_failures(comparison.failures)
 
 

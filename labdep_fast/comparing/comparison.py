@@ -11,6 +11,7 @@ import numpy as np
 
 from labdep_fast.comparing import gate, ranking
 from labdep_fast.comparing.breakdown import BY_LENGTH, Group, break_down, rows_by_label, rows_by_length
+from labdep_fast.comparing.error_counts import ErrorCounts, count_errors, error_finder
 from labdep_fast.comparing.results import CorpusMetric, Result, counted_rows, json_number, score_corpus, text_of
 from labdep_fast.errors import InputError
 from labdep_fast.learning import significance
@@ -33,6 +34,7 @@ class RankedSystem:
     cluster: int
     rank: tuple[int, int]
     change: gate.Change | None
+    errors: ErrorCounts | None  # if they were counted
     results: Sequence[Result] = field(repr=False)  # one for each metric; the first gives `score`
 
 
@@ -51,6 +53,7 @@ class Comparison:
     trials: int
     seed: int
     corpus: Corpus = field(repr=False)
+    error_metric: Metric | None = field(repr=False)  # the one that counted errors
 
     def signatures(self, short: bool = False) -> list[str]:
         """Each metric's name and signature. The first has the settings of the intervals and tests too."""
@@ -76,6 +79,11 @@ class Comparison:
             record["scores"] = {result.title: json_number(result.score, width) for result in system.results}
             if change := system.change:
                 record["change"] = change._asdict() | {"difference": json_number(change.difference, width)}
+            if errors := system.errors:
+                record["major_errors"] = errors.major.total()
+                record["errors"] = {
+                    severity: dict(counts.most_common()) for severity, counts in errors._asdict().items()
+                }
             return record
 
         def pair_record(first: int, second: int) -> dict[str, Any]:
@@ -112,7 +120,9 @@ def compare(
     *,
     labels: Mapping[str, Iterable[Any]] | None = None,
     source: Segments | None = None,
+    errors: bool = False,
     baseline: str | None = None,
+    allow_major: int = 0,
     fail_under: float | None = None,
     alpha: float = significance.ALPHA,
     resamples: int = significance.RESAMPLES,
@@ -127,7 +137,10 @@ def compare(
         references: A list of streams, as for `corpus_score`.
         labels: For each breakdown, such as "domain", a label for every segment. One by length is always made.
         source: The source segments, for the page.
-        baseline: The name of a system. Those that are significantly worse are listed in `failures`.
+        errors: Count each system's errors. One of the metrics must be able to locate them, as the default can.
+        baseline: The name of a system. Those that are significantly worse are listed in `failures`, and so are those
+            with more major errors, if one of the metrics can locate errors.
+        allow_major: How many more major errors than the baseline's a system may have.
         fail_under: Systems that score less, other than the baseline, are listed in `failures`.
         alpha: The most that the chance of any false difference may be.
         resamples: For each interval.
@@ -143,6 +156,9 @@ def compare(
         raise InputError(f"the baseline {baseline!r} is not among the systems: {', '.join(corpus.systems)}")
     if baseline is not None and len(corpus.systems) < 2:
         raise InputError("a baseline needs another system to be compared with")
+    finder = error_finder(metrics) if errors or baseline is not None else None
+    if errors and finder is None:
+        raise InputError("none of these metrics can locate errors; add the default model, as in -m chrf default")
     trials = ranking.trials_for(len(corpus.systems), alpha, trials)
 
     results = dict(zip(corpus.systems, zip(*score_corpus(metrics, corpus), strict=True), strict=True))
@@ -156,19 +172,24 @@ def compare(
     p_values = ranking.corrected(uncorrected)
     beats = np.triu(p_values < alpha)
 
+    counts = {} if finder is None else count_errors(finder, corpus)
     changes, failures = {}, []
     if fail_under is not None:
         failures += gate.under_threshold({name: results[name][0] for name in names if name != baseline}, fail_under)
     if baseline is not None:
         changes = gate.changes(dict(zip(names, ranked, strict=True)), baseline, uncorrected, alpha)
         failures += gate.worse_than_baseline(changes, baseline)
+        majors = {name: count.major.total() for name, count in counts.items()}
+        failures += gate.more_major_errors(majors, baseline, allow_major)
 
     groups = {name: rows_by_label(values, rows) for name, values in label_lists.items()}
     groups[BY_LENGTH] = rows_by_length(list(map(first_text, zip(*corpus.references, strict=True))), rows)
     places = zip(names, ranked, intervals, ranking.clusters(beats), ranking.rank_ranges(beats), strict=True)
     return Comparison(
         systems=[
-            RankedSystem(name, result.score, interval, cluster, rank, changes.get(name), results[name])
+            RankedSystem(
+                name, result.score, interval, cluster, rank, changes.get(name), counts.get(name), results[name]
+            )
             for name, result, interval, cluster, rank in places
         ],
         p_values=p_values,
@@ -181,6 +202,7 @@ def compare(
         trials=trials,
         seed=seed,
         corpus=corpus,
+        error_metric=finder,
     )
 
 

@@ -53,3 +53,11 @@ def worse_than_baseline(changes: Mapping[str, Change], baseline: str) -> list[st
         for system, change in changes.items()
         if change.worse
     ]
+
+
+def more_major_errors(majors: Mapping[str, int], baseline: str, allowed: int) -> list[str]:
+    return [
+        f"{system}: more major errors than {baseline} ({count} against {majors[baseline]})"
+        for system, count in majors.items()
+        if count > majors[baseline] + allowed and system != baseline
+    ]

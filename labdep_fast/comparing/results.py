@@ -83,13 +83,17 @@ def score_corpus(metrics: Sequence[Metric | CorpusMetric], corpus: Corpus) -> li
     columns: list[Sequence[Result]] = []
     for metric in metrics:
         if isinstance(metric, Metric):
-            rows = zip(*corpus.systems.values(), *corpus.references, strict=True)
-            inputs = Inputs(list(corpus.systems), len(corpus.references), False, rows, len(corpus.references[0]))
             title = next(titles)
-            columns.append([MeanResult(score, title) for score in metric.score_inputs(inputs)])
+            columns.append([MeanResult(score, title) for score in metric.score_inputs(as_inputs(corpus))])
         else:
             columns.append(metric.results(corpus))
     return columns
+
+
+def as_inputs(corpus: Corpus) -> Inputs:
+    """Line by line, so that the systems share the work on each reference."""
+    streams = [*corpus.systems.values(), *corpus.references]
+    return Inputs(list(corpus.systems), len(corpus.references), False, zip(*streams, strict=True), len(streams[0]))
 
 
 def text_of(segment: Any) -> str:

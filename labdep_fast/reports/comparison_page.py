@@ -9,13 +9,23 @@ import numpy as np
 
 from labdep_fast.comparing.breakdown import Group
 from labdep_fast.comparing.comparison import Comparison, RankedSystem, first_text
+from labdep_fast.comparing.error_counts import categories
 from labdep_fast.comparing.results import text_of
 from labdep_fast.learning.significance import Scores
-from labdep_fast.reports.comparison_tables import breakdown_title, method_note, rank_range
+from labdep_fast.metric.error_spans import ErrorSpan
+from labdep_fast.reports.comparison_tables import (
+    ERRORS_NOT_COUNTED,
+    breakdown_title,
+    error_counts,
+    method_note,
+    rank_range,
+)
+from labdep_fast.reports.marking import abridged
 from labdep_fast.reports.page import render_page
 from labdep_fast.reports.plots import Axis
 
-SEGMENTS_SHOWN = 5
+SEPARATING_SHOWN = 5
+WORST_SHOWN = 20
 GROUPS_SHOWN = 200
 
 
@@ -23,22 +33,26 @@ class Output(NamedTuple):
     system: str
     score: float
     text: str
+    reference: str
+    errors: Sequence[ErrorSpan]
 
 
 class Example(NamedTuple):
     line: int
     source: str | None
-    reference: str
     outputs: list[Output]
 
 
 def comparison_page(comparison: Comparison, *, width: int = 2) -> str:
-    """The ranking, the tests, the breakdowns, the segments that separate the top two, and each system's worst."""
+    """The ranking, the tests, the breakdowns, the segments that separate the top two, and each system's errors."""
     systems = comparison.systems
     separating = []
     if len(systems) > 1:
         lead = _merits(systems[0]) - _merits(systems[1])
-        separating = [_examples(comparison, pair, gap) for pair, gap in [(systems[:2], lead), (systems[1::-1], -lead)]]
+        separating = [
+            _examples(comparison, pair, gap, SEPARATING_SHOWN)
+            for pair, gap in [(systems[:2], lead), (systems[1::-1], -lead)]
+        ]
     perfect = 0 if systems[0].results[0].lower_is_better else 100
     return render_page(
         "comparison.html",
@@ -48,8 +62,11 @@ def comparison_page(comparison: Comparison, *, width: int = 2) -> str:
             (breakdown_title(name), _largest(groups), len(groups)) for name, groups in comparison.breakdowns.items()
         ],
         separating=separating,
-        worst=[_examples(comparison, [system], perfect - _merits(system)) for system in systems],
+        worst=[_examples(comparison, [system], perfect - _merits(system), WORST_SHOWN) for system in systems],
         method=method_note(comparison),
+        categories=categories(error_counts(comparison)),
+        errors_not_counted=ERRORS_NOT_COUNTED,
+        abridged=abridged,
         rank_range=rank_range,
         number=lambda value: f"{value:z.{width}f}",
     )
@@ -61,20 +78,27 @@ def _merits(system: RankedSystem) -> Scores:
     return -result.segment_scores if result.lower_is_better else result.segment_scores
 
 
-def _examples(comparison: Comparison, systems: Sequence[RankedSystem], interest: Scores) -> list[Example]:
+def _examples(comparison: Comparison, systems: Sequence[RankedSystem], interest: Scores, count: int) -> list[Example]:
     """The segments of most interest, of those that have any."""
-    outputs, references, source = comparison.corpus
-    interest = np.where(np.logical_or.reduce([system.results[0].counted for system in systems]), interest, 0)
+    interest = np.where(np.any([system.results[0].counted for system in systems], axis=0), interest, 0)
+    rows = [row for row in np.argsort(-interest, kind="stable")[:count].tolist() if interest[row] > 0]
+    source = comparison.corpus.source
     return [
         Example(
-            row + 1,
-            None if source is None else text_of(source[row]),
-            first_text(stream[row] for stream in references),
-            [Output(s.system, s.results[0].segment_scores[row], text_of(outputs[s.system][row])) for s in systems],
+            row + 1, text_of(source[row]) if source else None, [_output(comparison, system, row) for system in systems]
         )
-        for row in np.argsort(-interest, kind="stable")[:SEGMENTS_SHOWN].tolist()
-        if interest[row] > 0
+        for row in rows
     ]
+
+
+def _output(comparison: Comparison, system: RankedSystem, row: int) -> Output:
+    hypothesis = comparison.corpus.systems[system.system][row]
+    references = [stream[row] for stream in comparison.corpus.references]
+    score = system.results[0].segment_scores[row]
+    if comparison.error_metric is None:
+        return Output(system.system, score, text_of(hypothesis), first_text(references), [])
+    [errors] = comparison.error_metric.error_spans([hypothesis], [[reference] for reference in references])
+    return Output(system.system, score, errors.hypothesis, errors.reference, errors)
 
 
 def _largest(groups: list[Group]) -> list[Group]:

@@ -1,4 +1,4 @@
-"""A comparison as tables: the ranking, the pairs and the breakdowns."""
+"""A comparison as tables: the ranking, the pairs, the errors and the breakdowns."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ from itertools import combinations
 
 from labdep_fast.comparing.breakdown import BY_LENGTH
 from labdep_fast.comparing.comparison import Comparison, RankedSystem
+from labdep_fast.comparing.error_counts import ErrorCounts, categories
 from labdep_fast.learning.significance import Interval
 from labdep_fast.reports.tables import Cell, Figure, Table, best_marked, figure
 
+ERRORS_NOT_COUNTED = "Major errors are not compared, since none of these metrics can locate them."
 _GROUPS_ACROSS = 8  # more groups than this, and than there are systems, run down the table
 
 
@@ -20,12 +22,14 @@ def comparison_text(
     width: int = 2,
     breakdowns: Iterable[str] = (),
     pairs: bool = False,
+    errors: bool = False,
     short: bool = False,
 ) -> str:
-    """The ranking as "text", "markdown", "latex" or "csv", followed by the pairs and the named breakdowns."""
+    """The ranking as "text", "markdown", "latex" or "csv", and then the pairs, errors and breakdowns asked for."""
     if layout == "csv":
         return _flat_table(comparison, width, breakdowns, pairs, short).format(layout)
     tables = [_ranking(comparison, width, short), *([_pairs(comparison, width)] if pairs else [])]
+    tables += [_errors(comparison)] if errors else []
     tables += [_breakdown(comparison, name, width) for name in breakdowns]
     return "\n".join(table.format(layout) for table in tables)
 
@@ -37,6 +41,11 @@ def rank_range(system: RankedSystem) -> str:
 
 def breakdown_title(name: str) -> str:
     return "reference length in characters" if name == BY_LENGTH else name
+
+
+def error_counts(comparison: Comparison) -> list[ErrorCounts]:
+    """Each system's, or none."""
+    return [system.errors for system in comparison.systems if system.errors is not None]
 
 
 def method_note(comparison: Comparison) -> str:
@@ -59,10 +68,17 @@ def _ranking(comparison: Comparison, width: int, short: bool) -> Table:
         rows.append([Figure(str(system.cluster)), Figure(rank_range(system)), system.system, first, interval, *others])
         if comparison.baseline is not None:
             rows[-1] += _change(system, width) if system.change else ["baseline", ""]
+        if system.errors is not None:
+            rows[-1].append(figure(system.errors.major.total(), 0))
     if comparison.baseline is not None:
         header += ["change", "p"]
+    notes = [method_note(comparison)]
+    if comparison.error_metric is not None:
+        header.append("major errors")
+    elif comparison.baseline is not None:
+        notes.append(ERRORS_NOT_COUNTED)
     rules = [place for place in range(1, len(systems)) if systems[place].cluster != systems[place - 1].cluster]
-    return Table(header, rows, 3, rules, [method_note(comparison), *comparison.signatures(short)])
+    return Table(header, rows, 3, rules, notes + comparison.signatures(short))
 
 
 def _change(system: RankedSystem, width: int) -> list[Cell]:
@@ -80,6 +96,15 @@ def _pairs(comparison: Comparison, width: int) -> Table:
     return Table(["system", "against", "difference", "corrected p", "significant"], rows, 2)
 
 
+def _errors(comparison: Comparison) -> Table:
+    counts = error_counts(comparison)
+    rows: list[list[Cell]] = [
+        [category, *(Figure(f"{each.major[category]} / {each.minor[category]}") for each in counts)]
+        for category in categories(counts)
+    ]
+    return Table(["errors, major / minor", *(system.system for system in comparison.systems)], rows)
+
+
 def _breakdown(comparison: Comparison, name: str, width: int) -> Table:
     groups, names = comparison.breakdowns[name], [system.system for system in comparison.systems]
     lower_is_better = comparison.systems[0].results[0].lower_is_better
@@ -93,7 +118,7 @@ def _breakdown(comparison: Comparison, name: str, width: int) -> Table:
 
 
 def _flat_table(comparison: Comparison, width: int, breakdowns: Iterable[str], pairs: bool, short: bool) -> Table:
-    """A CSV file holds one table, so the breakdowns are further rows and the pairs are further columns."""
+    """A CSV file holds one table, so the breakdowns are further rows and the pairs and errors further columns."""
     systems, results = comparison.systems, comparison.systems[0].results
     records: list[dict[str, Cell]] = []
     for place, system in enumerate(systems):
@@ -103,6 +128,11 @@ def _flat_table(comparison: Comparison, width: int, breakdowns: Iterable[str], p
         record |= {result.title: figure(result.score, width) for result in system.results[1:]}
         if comparison.baseline is not None:
             record |= zip(["change", "p"], _change(system, width), strict=True)
+        if system.errors is not None:
+            record["major_errors"] = figure(system.errors.major.total(), 0)
+            for category in categories(error_counts(comparison)):
+                for severity, counts in system.errors._asdict().items():
+                    record[f"{severity}_{category}"] = figure(counts[category], 0)
         if pairs:
             against = zip(systems, comparison.p_values[place], strict=True)
             record |= {f"p against {other.system}": figure(p_value, 4) for other, p_value in against}

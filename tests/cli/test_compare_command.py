@@ -115,3 +115,20 @@ def test_the_example_workflow_stops_a_worse_translation(labdep, folder):
     for output, status in ("system-a.txt", 0), ("system-b.txt", 3):
         shutil.copy(output, "output.txt")
         assert labdep(*arguments, status=status).stdout.startswith("| cluster |")
+
+
+def test_one_more_major_error_fails_although_the_score_hardly_moves(labdep, refused, folder):
+    lines = (folder / "reference.txt").read_text().splitlines()
+    (folder / "new.txt").write_text("\n".join([lines[0], "", *lines[2:]]))
+    gate = "compare", "reference.txt", "-i", "new.txt", "--baseline"
+    failed = labdep(*gate, "reference.txt", "-f", "json", status=3)
+    assert failed.stderr == "labdep: failed: new.txt: more major errors than reference.txt (1 against 0)\n"
+    assert json.loads(failed.stdout)["systems"][1]["errors"] == {"major": {"omission": 1}, "minor": {}}
+    table = labdep(*gate, "reference.txt", "--allow-major", 1, "--errors").stdout
+    assert table.splitlines()[-1].split() == ["omission", "0", "/", "0", "1", "/", "0"]
+    rows = csv.DictReader(
+        labdep(*gate, "reference.txt", "-m", "chrf", "default", "-f", "csv", status=3).stdout.split("\n")
+    )
+    assert [row["major_omission"] for row in rows] == ["0", "1"]
+    assert "Major errors are not compared" in labdep(*gate, "reference.txt", "-m", "chrf").stdout
+    assert "add the default model" in refused(*BOTH, "--errors")

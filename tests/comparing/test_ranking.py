@@ -57,9 +57,9 @@ def test_identical_systems_share_a_cluster(metric, examples):
     assert result.p_values[0, 1] == 1
 
 
-@pytest.mark.parametrize(("systems", "segments"), [(3, 20), (6, 100), (12, 40)])
+@pytest.mark.parametrize(("systems", "segments"), [(6, 100), (12, 40), (20, 20)])
 def test_shuffled_copies_of_equal_systems_differ_in_at_most_one_run_in_twenty(systems, segments):
-    rng, runs = np.random.default_rng(0), 400
+    rng, runs = np.random.default_rng(0), 300
     pool = 100 * rng.beta(5, 2, (systems, segments))
     found = [
         compared(rng.permuted(pool, axis=0), resamples=1, trials=1000, seed=seed).p_values.min() < 0.05

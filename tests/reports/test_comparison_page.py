@@ -55,3 +55,16 @@ def test_one_perfect_system_on_one_segment(shown, metric):
     page = shown(compare(SacreMetric(metric), {"only": ["a cat"]}, [["a cat"]]))
     assert page.inner_text("h1") == "1 system on 1 segment"
     assert page.locator(".example").count() == 0
+
+
+def test_a_link_leads_to_a_systems_marked_errors(shown):
+    reference = ["Click <b>Save</b> to keep the file.", MARKUP, "The train left."]
+    systems = {"whole": reference, "lossy": ["Click Save to keep the file.", "", reference[2]]}
+    result = compare(Metric(), systems, [reference], errors=True)
+    page = shown(result)
+    assert {"markup", "omission"} <= set(page.locator(".errors thead th").all_inner_texts())
+    page.get_by_role("link", name=str(result.systems[1].errors.major.total()), exact=True).click()
+    blank, tagless = page.locator(":target .example").all()
+    assert blank.locator("mark.major").inner_text() == MARKUP
+    assert tagless.locator(".sentence").all_inner_texts() == [reference[0], systems["lossy"][0]]
+    assert "<b>" in tagless.locator("mark[title^=markup]").first.inner_text()
