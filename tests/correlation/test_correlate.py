@@ -97,8 +97,7 @@ def test_sharing_parses_changes_no_score(judged):
     assert [estimate.value for estimate in together.values()] == pytest.approx(expected)
 
 
-def test_each_file_gets_its_own_scripts_tokeniser(labdep, judged, tmp_path, monkeypatch):
-    monkeypatch.setattr(Metric, "check_language", lambda *_: None)  # so that a model with a parser will do
+def test_each_file_gets_its_own_scripts_tokeniser(labdep, judged, tmp_path):
     texts = {
         "zh": ["他昨天买了一辆红色的汽车。", "他昨天买了一辆红车。", "昨天他卖了一辆红色的汽车。", "她喜欢自行车。"],
         "char": [
@@ -111,7 +110,7 @@ def test_each_file_gets_its_own_scripts_tokeniser(labdep, judged, tmp_path, monk
     for tokenizer, (reference, *outputs) in texts.items():
         rows = [f"{reference}\t{output}\t{score}" for output, score in zip(outputs, [9, 4, 1], strict=True)]
         (tmp_path / f"{tokenizer}.tsv").write_text("\n".join(["reference\thypothesis\tscore", *rows]), "utf-8")
-    arguments = "correlate", tmp_path / "zh.tsv", tmp_path / "char.tsv", judged, "-m", "lfg-f", "--resamples", 0
+    arguments = "correlate", tmp_path / "zh.tsv", tmp_path / "char.tsv", judged, "--resamples", 0
     files = json.loads(labdep(*arguments, "-f", "json").stdout)["files"]
     assert [file["bleu_tokenizer"] for file in files] == ["zh", "char", "13a"]
     for file, (tokenizer, (reference, *outputs)) in zip(files, texts.items(), strict=False):
