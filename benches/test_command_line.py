@@ -120,3 +120,13 @@ def test_analysis_commands(measure, files, tmp_path, command, lines):
         rows = (f"{references[row // 2]}\t{text}\t{row % 7}\n" for row, text in enumerate(hypotheses))
         arguments[0].write_text("reference\thypothesis\tscore\n" + "".join(rows))
     measure([*LABDEP, command, *arguments], lines)
+
+
+@pytest.mark.parametrize("options", ["", "--html /dev/null", "-m default bleu chrf"])
+def test_compare_twenty_systems(measure, files, tmp_path, options):
+    reference, _, system = files(2000)
+    outputs = distinct_lines(system.read_text("utf-8").split("\n")[:-1], 20 * 2000)
+    paths = [tmp_path / f"system-{number}" for number in range(20)]
+    for path in paths:
+        path.write_text("".join(next(outputs) + "\n" for _ in range(2000)), "utf-8")
+    measure([*LABDEP, "compare", reference, "-i", *paths, *options.split()], 20 * 2000)
