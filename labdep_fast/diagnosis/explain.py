@@ -1,38 +1,45 @@
-"""Why systems score as they do: by dependency type, by feature group, and segment by segment."""
+"""Why systems score as they do: by their errors, segment by segment, and by dependency type."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from labdep_fast._util.progress import progress_bar
-from labdep_fast.diagnosis import shares
-from labdep_fast.diagnosis.alignment import align
+from labdep_fast.diagnosis.dependencies import DependencyTally, marked_trees, type_differences
+from labdep_fast.diagnosis.error_tally import ALL, KINDS, ErrorTally, error_differences, kinds_found, per_thousand
 from labdep_fast.diagnosis.explanation import (
     Difference,
+    ErrorCount,
+    ErrorDifference,
     Explanation,
     GroupShare,
+    QuotedError,
     SegmentDifference,
     SegmentResult,
     SystemResult,
-    TypeDifference,
-    TypeResult,
 )
+from labdep_fast.diagnosis.shares import group_points
 from labdep_fast.errors import InputError
 from labdep_fast.learning.significance import paired_randomization
-from labdep_fast.matching.comparer import types_by_kind
 from labdep_fast.metric import rows as shapes
+from labdep_fast.metric.error_spans import SegmentErrors, quoted
 from labdep_fast.metric.metric import Metric, References, Segments
-from labdep_fast.metric.score import Score
+from labdep_fast.metric.rows import Stream, line_of
+from labdep_fast.metric.score import Score, paired_scores
 from labdep_fast.syntax.cache import TextOrParsed
 from labdep_fast.syntax.segment import ParsedSegment
+from labdep_fast.text.cleaning import clean
+from labdep_fast.text.words import count_words
 
 MAX_SHOWN = 200
-_CHUNK_LINES = 1000  # parses are held for this many lines at a time
+_MOST_FOR_A_CATEGORY = 20
+_CHUNK_LINES = 1000  # parses and errors are held for this many lines at a time
 
 
 def explain(
@@ -40,38 +47,187 @@ def explain(
     systems: Mapping[str, Segments],
     references: Iterable[References],
     *,
+    source: Segments | None = None,
     worst: int = 5,
     segments: Iterable[int] = (),
+    dependencies: bool = True,
 ) -> Explanation:
     """Explain each named system's score, and how each later system differs from the first.
 
     `references` is a list of streams, as for `corpus_score`. Each system shows its `worst` segments, or else those
-    numbered (from 1) in `segments`.
+    numbered (from 1) in `segments`, beside their `source`. Tables by dependency type, and trees, are added where
+    there is a parser for the references, unless `dependencies` is false.
     """
     if not isinstance(systems, Mapping) or not systems:
         raise InputError("systems: expected a mapping from names to lists of hypotheses, such as {'baseline': lines}")
     outputs = {str(name): shapes.segment_list(lines, str(name)) for name, lines in systems.items()}
-    size = len(next(iter(outputs.values())))
-    if any(len(lines) != size for lines in outputs.values()):
-        raise InputError("unequal numbers of segments: " + ", ".join(f"{n} has {len(s)}" for n, s in outputs.items()))
+    sources = None if source is None else shapes.segment_list(source, "source")
+    sizes = [(name, len(lines)) for name, lines in [*outputs.items(), ("the source", sources)] if lines is not None]
+    size = sizes[0][1]
+    if any(other != size for _, other in sizes):
+        raise InputError("unequal numbers of segments: " + ", ".join(f"{name} has {n}" for name, n in sizes))
     streams = shapes.reference_streams(references, size)
-    shapes.corpus_rows(next(iter(outputs.values())), streams)  # names a line with no reference, before any work
+    rows = shapes.corpus_rows(next(iter(outputs.values())), streams)
     chosen = _chosen_lines(list(segments), worst, size)
     for stream in streams:
         metric.check_language(stream)
-    metric = metric.without_language_check()
 
-    tallies = [_Tally(metric, name, lines, streams) for name, lines in outputs.items()]
+    notes = []
+    if metric.uses_parser:
+        notes.append(f"Model {metric.model.name} scores parses and locates no errors. The default model does.")
+    elif dependencies and (obstacle := metric.why_unparsable(list(chain(*outputs.values())), streams)):
+        notes.append(f"No tables by dependency type, and no trees: {obstacle}.")
+        dependencies = False
+    words = np.array([next(filter(None, map(_words_in, row.references)), 0) for row in rows])
+    task = _Task(metric.without_language_check(), streams, sources, words, dependencies, chosen, worst)
+
+    tallies = [_Tally(task, name, lines) for name, lines in outputs.items()]
     with progress_bar(size, metric.progress) as bar:
         for start in range(0, size, _CHUNK_LINES):
             lines = range(start, min(size, start + _CHUNK_LINES))
-            parsed = _parse_references(metric, streams, lines)
             for tally in tallies:
-                tally.add(lines, parsed)
+                tally.add(lines)
             bar.update(len(lines))
-    results = [tally.result(chosen or np.argsort(tally.scores, kind="stable")[:worst].tolist()) for tally in tallies]
-    differences = [_difference(tallies[0], tally, 0 if chosen else worst) for tally in tallies[1:]]
-    return Explanation(size, metric.partial, bool(chosen), results, differences)
+
+    word_count = int(words.sum())
+    kinds = [] if metric.uses_parser else kinds_found([tally.errors for tally in tallies])
+    baseline, *others = tallies
+    results = [tally.result(kinds) for tally in tallies]
+    by_category = error_differences(baseline.errors, [other.errors for other in others], kinds, word_count)
+    differences = [_difference(task, baseline, *pair) for pair in zip(others, by_category, strict=True)]
+    partial = metric.partial if dependencies else None
+    return Explanation(size, word_count, partial, bool(chosen), results, differences, notes)
+
+
+@dataclass(frozen=True)
+class _Task:
+    """What the systems share."""
+
+    metric: Metric
+    streams: list[Stream]
+    sources: list[TextOrParsed] | None
+    words: NDArray[np.int64]  # in each line's first reference
+    dependencies: bool
+    chosen: list[int]
+    worst: int
+
+
+class _Measured(NamedTuple):
+    scores: NDArray[np.float64]
+    references: list[TextOrParsed]  # those that give the scores
+    errors: list[SegmentErrors]  # none without an encoder
+    parses: tuple[list[ParsedSegment], list[ParsedSegment]] | None
+
+
+class _Tally:
+    """One system's totals. Only numbers are kept for each segment; the few that are shown are measured again."""
+
+    def __init__(self, task: _Task, name: str, hypotheses: list[TextOrParsed]) -> None:
+        self.name = name
+        self.scores = np.empty(len(hypotheses))
+        self.errors = ErrorTally(len(hypotheses))
+        self.triples = DependencyTally(task.metric)
+        # Points are rates, so damage is points times length. The longer side counts, or a loop would do little.
+        self.lengths = np.maximum(np.maximum(task.words, list(map(_words_in, hypotheses))), 1)
+        self._task, self._hypotheses = task, hypotheses
+
+    def add(self, lines: range) -> None:
+        measured = self._measure(lines, self._task.dependencies)
+        self.scores[lines] = measured.scores
+        self.errors.add(lines.start, measured.errors)
+        if measured.parses:
+            counted = np.ones(len(lines), bool)
+            counted[shapes.blank_rows(shapes.corpus_rows(measured.parses[0], [measured.parses[1]]))] = False
+            hypotheses, references = ([side[at] for at in np.flatnonzero(counted)] for side in measured.parses)
+            self.triples.add(hypotheses, references, measured.scores[counted])
+
+    def score(self) -> Score:
+        metric, streams = self._task.metric, self._task.streams
+        blank = shapes.blank_rows(shapes.corpus_rows(self._hypotheses, streams))
+        return Score.mean_of(self.scores, metric.corpus_signature(self._hypotheses, streams), blank)
+
+    def result(self, kinds: Sequence[str]) -> SystemResult:
+        task, score = self._task, self.score()
+        counted = len(score.counted_scores)
+        damage = (100 - self.scores) * self.lengths
+        if kinds:  # small differences in wording add up in any long segment, so they only settle ties
+            order = np.lexsort((-damage, -self.errors.points[:, KINDS.index(ALL)] * self.lengths))
+        else:
+            order = np.argsort(-damage, kind="stable")
+        shown = self.segments(task.chosen or order[score.counted[order]][: task.worst].tolist(), task.dependencies)
+        errors = {kind: self._error_count(kind, counted) for kind in kinds}
+        types, groups = self.triples.types(), self.triples.groups(counted)
+        return SystemResult(self.name, score.score, score.signature, errors, types, groups, shown)
+
+    def segments(self, lines: Sequence[int], trees: bool) -> list[SegmentResult]:
+        if not lines:
+            return []
+        metric, sources = self._task.metric, self._task.sources
+        measured = self._measure(lines, trees)
+        results = [
+            SegmentResult(
+                line + 1,
+                float(measured.scores[at]),
+                line_of(self._hypotheses[line]),
+                line_of(measured.references[at]),
+                None if sources is None else line_of(sources[line]),
+                _with_words(measured.errors[at]) if measured.errors else [],
+            )
+            for at, line in enumerate(lines)
+        ]
+        if measured.parses:
+            groups = group_points(metric, *measured.parses, measured.scores) if metric.uses_parser else {}
+            for at, (result, *pair) in enumerate(zip(results, *measured.parses, strict=True)):
+                result.alignment = marked_trees(metric.comparer, *pair)
+                result.groups = [GroupShare(name, *points[at].tolist()) for name, points in groups.items()]
+        return results
+
+    def _error_count(self, kind: str, counted: int) -> ErrorCount:
+        task, column = self._task, KINDS.index(kind)
+        count, points = int(self.errors.counts[:, column].sum()), self.errors.points[:, column]
+        lines = task.chosen or _largest(points * self.lengths, min(task.worst, _MOST_FOR_A_CATEGORY))
+        return ErrorCount(
+            kind,
+            count,
+            int(self.errors.majors[column]),
+            per_thousand(count, int(task.words.sum())),
+            float(points.sum(dtype=np.float64)) / counted,
+            self.errors.wrong_words(kind),
+            self.segments([line for line in lines if points[line]], trees=False),
+        )
+
+    def _measure(self, lines: Sequence[int], parsed: bool) -> _Measured:
+        metric = self._task.metric
+        hypotheses = [self._hypotheses[line] for line in lines]
+        streams = [[stream[line] for line in lines] for stream in self._task.streams]
+        if metric.uses_parser:
+            errors = []
+            best = metric.best_references(hypotheses, streams).tolist() if streams[1:] else [0] * len(lines)
+        else:
+            errors = metric.error_spans(hypotheses, streams)
+            best = [each.reference_index for each in errors]
+        references = cast(list[TextOrParsed], [streams[stream][at] for at, stream in enumerate(best)])
+        parses = (metric.parse(hypotheses), metric.parse(references)) if parsed else None
+        if errors:
+            return _Measured(np.array([each.score for each in errors]), references, errors, parses)
+        scores = metric.segment_scores(parses[0], [parses[1]]) if parses else metric.segment_scores(hypotheses, streams)
+        return _Measured(scores, references, errors, parses)
+
+
+def _difference(task: _Task, baseline: _Tally, system: _Tally, errors: dict[str, ErrorDifference]) -> Difference:
+    gaps = np.abs(system.scores - baseline.scores) * np.maximum(system.lengths, baseline.lengths)
+    lines = [] if task.chosen else _largest(gaps, task.worst)
+    before, after = (tally.segments(lines, task.dependencies) for tally in (baseline, system))
+    scores = baseline.score(), system.score()
+    return Difference(
+        baseline.name,
+        system.name,
+        scores[1].score - scores[0].score,
+        paired_randomization(*paired_scores(scores)),
+        errors,
+        type_differences(baseline.triples.types(), system.triples.types()),
+        list(map(SegmentDifference, before, after)),
+    )
 
 
 def _chosen_lines(segments: list[int], worst: int, size: int) -> list[int]:
@@ -83,114 +239,16 @@ def _chosen_lines(segments: list[int], worst: int, size: int) -> list[int]:
     return [number - 1 for number in dict.fromkeys(segments)]
 
 
-def _parse_references(
-    metric: Metric, streams: Sequence[Sequence[TextOrParsed | None]], lines: Sequence[int]
-) -> list[list[ParsedSegment | None]]:
-    chunks = [[stream[line] for line in lines] for stream in streams]
-    parsed = iter(metric.parse([segment for chunk in chunks for segment in chunk if segment is not None]))
-    return [[None if segment is None else next(parsed) for segment in chunk] for chunk in chunks]
+def _largest(values: NDArray[np.float64], count: int) -> list[int]:
+    return [line for line in np.argsort(-values, kind="stable")[:count].tolist() if values[line]]
 
 
-class _Measured(NamedTuple):
-    hypotheses: list[ParsedSegment]
-    references: list[ParsedSegment]
-    streams: list[int]  # which reference each segment's score came from
-    scores: NDArray[np.float64]
-    types: list[tuple[str, str]]  # name and kind
-    counts: NDArray[np.int64]  # [segments, types, 4]
-    groups: list[str]
-    points: NDArray[np.float64]  # [segments, groups, 2]
+def _words_in(segment: TextOrParsed) -> int:
+    return count_words(clean(line_of(segment)))
 
 
-class _Tally:
-    """One system's totals. Only scores are kept for each segment; the few that are shown are measured again."""
-
-    def __init__(
-        self, metric: Metric, name: str, hypotheses: list[TextOrParsed], streams: list[list[TextOrParsed | None]]
-    ) -> None:
-        self.name = name
-        self.scores = np.empty(len(hypotheses))
-        self._metric, self._hypotheses, self._streams = metric, hypotheses, streams
-        self._signature = metric.corpus_signature(hypotheses, streams)
-        self._counts: defaultdict[tuple[str, str], NDArray[np.int64]] = defaultdict(lambda: np.zeros(4, np.int64))
-        self._points: defaultdict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(2))
-
-    def add(self, lines: range, references: list[list[ParsedSegment | None]]) -> None:
-        measured = self._measure(lines, references)
-        self.scores[lines] = measured.scores
-        for name_and_kind, counts in zip(measured.types, measured.counts.sum(axis=0), strict=True):
-            self._counts[name_and_kind] += counts
-        for group, points in zip(measured.groups, measured.points.sum(axis=0), strict=True):
-            self._points[group] += points
-
-    def types(self) -> list[TypeResult]:
-        types = [_type_result(*key, *counts.tolist()) for key, counts in self._counts.items() if counts.any()]
-        return sorted(types, key=lambda result: (-result.unmatched, result.type))
-
-    def result(self, shown: Sequence[int]) -> SystemResult:
-        groups = [GroupShare(group, *(points / len(self.scores)).tolist()) for group, points in self._points.items()]
-        score = Score.mean_of(self.scores, self._signature).score
-        return SystemResult(self.name, score, self._signature, self.types(), groups, self.segments(shown))
-
-    def segments(self, lines: Sequence[int]) -> list[SegmentResult]:
-        if not lines:
-            return []
-        measured = self._measure(lines, _parse_references(self._metric, self._streams, lines))
-        return [
-            SegmentResult(
-                line + 1,
-                float(measured.scores[at]),
-                _text(self._hypotheses[line]),
-                _text(self._streams[measured.streams[at]][line] or ""),
-                [
-                    GroupShare(name, *both)
-                    for name, both in zip(measured.groups, measured.points[at].tolist(), strict=True)
-                ],
-                align(self._metric.comparer, measured.hypotheses[at], measured.references[at]),
-            )
-            for at, line in enumerate(lines)
-        ]
-
-    def _measure(self, lines: Sequence[int], candidates: list[list[ParsedSegment | None]]) -> _Measured:
-        metric = self._metric
-        hypotheses = metric.parse([self._hypotheses[line] for line in lines])
-        streams = metric.best_references(hypotheses, candidates).tolist() if candidates[1:] else [0] * len(lines)
-        references = cast(list[ParsedSegment], [candidates[stream][at] for at, stream in enumerate(streams)])
-        scores = metric.segment_scores(hypotheses, [references])
-        names, counts = metric.comparer.type_counts(hypotheses, references)
-        relations, _ = types_by_kind(hypotheses + references)
-        if metric.model.columns == ["F"]:
-            effects = shares.f_score_effects(names, relations, counts)
-        else:
-            features, best = (metric.comparer.rows(side, references) for side in (hypotheses, references))
-            effects = shares.model_effects(metric.model, features, best)
-        types = [(name, "relation" if name in relations else "feature") for name in names]
-        points = shares.points(effects, scores)
-        return _Measured(hypotheses, references, streams, scores, types, counts, list(effects), points)
-
-
-def _text(segment: TextOrParsed) -> str:
-    return segment if isinstance(segment, str) else " ".join(segment.words)
-
-
-def _type_result(name: str, kind: str, exact: int, synonym: int, hypothesis: int, reference: int) -> TypeResult:
-    matches = exact + synonym
-    precision, recall = (100 * matches / triples if triples else None for triples in (hypothesis, reference))
-    f = 200 * matches / (hypothesis + reference)
-    return TypeResult(name, kind, matches, synonym, hypothesis, reference, precision, recall, f)
-
-
-def _difference(baseline: _Tally, system: _Tally, shown: int) -> Difference:
-    before, after = ({result.type: result for result in tally.types()} for tally in (baseline, system))
-    # Each system meets the reference parse that suits it best, so their counts of reference triples differ a little.
-    types = [
-        TypeDifference(name, max(old.reference_triples, after[name].reference_triples), old.f, after[name].f)
-        for name, old in before.items()
-        if name in after and old.f != after[name].f
+def _with_words(errors: SegmentErrors) -> list[QuotedError]:
+    return [
+        QuotedError(*e, quoted(errors.hypothesis, e.hypothesis_span), quoted(errors.reference, e.reference_span))
+        for e in errors
     ]
-    types.sort(key=lambda change: (-abs(change.system_f - change.baseline_f) * change.reference_triples, change.type))
-    gaps = system.scores - baseline.scores
-    lines = [line for line in np.argsort(-np.abs(gaps), kind="stable")[:shown].tolist() if gaps[line]]
-    segments = list(map(SegmentDifference, baseline.segments(lines), system.segments(lines)))
-    p_value = paired_randomization(baseline.scores, system.scores)
-    return Difference(baseline.name, system.name, float(gaps.mean()), p_value, types, segments)

@@ -317,6 +317,10 @@ class Metric:
         """Raise InputError if the model needs a parser, and these references are plainly not in its language."""
         self._analysis.check_language(references, ())
 
+    def why_unparsable(self, hypotheses: Segments, references: Sequence[References]) -> str | None:
+        """What keeps this corpus from being parsed, for work that can go on without parses; or None."""
+        return self._scorer.parses.obstacle(list(hypotheses), [list(stream) for stream in references])
+
     def without_language_check(self) -> Metric:
         """A view of this metric for the pieces of a corpus that `check_language` has passed as a whole."""
         view = object.__new__(type(self))

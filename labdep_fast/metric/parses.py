@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -28,9 +29,11 @@ from labdep_fast.syntax.parser import Parser
 from labdep_fast.syntax.reading import count_lines, is_conllu, stream_segments
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.syntax.source import SegmentSource
+from labdep_fast.text.cleaning import clean
 
 # Aligning token vectors takes time in the product of two segments' lengths: about 0.1 s here.
 _MAX_CHARS_WITH_VECTORS = 50_000
+_SAMPLED_LINES, _SAMPLED_CHARS = 100, 500
 _SEGMENTS_FOR_RELATIONS = 200  # enough of each side to show which scheme of relations it has
 
 
@@ -112,6 +115,19 @@ class ParseAnalysis(Analysis[ParsedSegment]):
         if tied or str in map(type, chain(references, hypotheses)):
             check_language(references, self.lang)
 
+    def obstacle(self, hypotheses: list[TextOrParsed], streams: list[list[TextOrParsed | None]]) -> str | None:
+        if not self.can_parse() and str in map(type, chain(hypotheses, *streams)):
+            return f"there is no built-in parser for {self.lang!r}; --parser takes stanza or a file from train-parser"
+        if self._language_assumed and (other := self._other_language(streams[0])):
+            remedy = "" if other in builtin_languages() else " with --parser stanza"
+            return f"the references look like {other!r}, and English is assumed; -l {other}{remedy} parses them"
+        try:
+            for stream in streams:
+                self.check_language(stream, hypotheses)
+        except InputError as error:
+            return str(error)
+        return None
+
     def load(self) -> None:
         self.prepare(["Test."], (), to_compare=True)
 
@@ -140,6 +156,15 @@ class ParseAnalysis(Analysis[ParsedSegment]):
             for segments in map_in_threads(parse, chunks, jobs):
                 bar.update(len(segments))
                 yield from segments
+
+    def _other_language(self, references: list[TextOrParsed | None]) -> str | None:
+        """An encoder tells more languages from the parser's than `check_language` does, and from less text."""
+        if self._model.encoder is None or self.lang not in self._model.encoder.engine.languages:
+            return None
+        texts = [text for text in references if isinstance(text, str)]
+        sample = [clean(text[:_SAMPLED_CHARS]) for text in texts[:: 1 + len(texts) // _SAMPLED_LINES]]
+        votes = Counter(code for segment in self._model.encoder.encode(sample) for code in segment.languages)
+        return next((code for code, count in votes.most_common(1) if count > 2 * votes[self.lang]), None)
 
     def _check_relations(self, *sides: Sequence[TextOrParsed | None]) -> None:
         from labdep_fast.syntax.conllu.schemes import UNIVERSAL, check_relations, relations_of

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import bidirectional
 
-from labdep_fast.diagnosis.alignment import Alignment, MarkedWord
-from labdep_fast.diagnosis.explanation import Explanation
-from labdep_fast.reports.explain_text import percent, shortened
+from labdep_fast.diagnosis.error_tally import ALL
+from labdep_fast.diagnosis.explanation import Alignment, Explanation, MarkedWord, QuotedError
+from labdep_fast.learning.significance import ALPHA
+from labdep_fast.reports.explain_text import counterparts, percent, system_labels
+from labdep_fast.reports.marking import MOST_CHARS, abridged, shortened
 from labdep_fast.reports.page import render_page
 from labdep_fast.reports.terminal import display_width, visible
+
+_ERRORS_MARKED = 50  # in one segment
+_KANA = re.compile("[\u3041-\u30fa]")
 
 WORDS_DRAWN = 100
 _CHARS_DRAWN = 24
@@ -43,8 +51,31 @@ class Tree(NamedTuple):
 
 def explanation_page(explanation: Explanation, *, types: int = 12) -> str:
     """Tables open with `types` rows, and fold the rest away."""
-    helpers = {"lay_out": lay_out, "percent": percent, "shortened": shortened}
-    return render_page("explain.html", explanation=explanation, rows=types, wrong_features=wrong_features, **helpers)
+    helpers = abridged, counterparts, direction, language, lay_out, of_kind, percent, shortened, wrong_features
+    return render_page(
+        "explain.html",
+        explanation=explanation,
+        labels=system_labels([system.system for system in explanation.systems]),
+        rows=types,
+        alpha=ALPHA,
+        most_marked=_ERRORS_MARKED,
+        **{helper.__name__: helper for helper in helpers},
+    )
+
+
+def of_kind(errors: Sequence[QuotedError], kind: str) -> list[QuotedError]:
+    return [error for error in errors if kind in (ALL, error.severity, error.category)]
+
+
+def direction(text: str) -> str:
+    """Right to left where a third of the letters are. A browser goes by the first, which is often a Latin name's."""
+    classes = Counter(map(bidirectional, text[:MOST_CHARS]))
+    return "rtl" if 2 * (classes["R"] + classes["AL"]) > classes["L"] else "ltr"
+
+
+def language(text: str) -> dict[str, str]:
+    """The attribute without which a browser sets Japanese in a Chinese font, and reads any text as English."""
+    return {"lang": "ja" if _KANA.search(text) else ""}
 
 
 def lay_out(words: Sequence[MarkedWord]) -> Tree:
