@@ -142,7 +142,8 @@ def command(
         if output_format == "json":
             print(json.dumps(diagnosis.to_json(), indent=1, ensure_ascii=False), file=file)
         else:
-            print(*("\n".join(_describe(pair)) for pair in diagnosis.comparisons), sep="\n\n", file=file)
+            summary = [diagnosis.verdict] if diagnosis.comparisons[1:] else []
+            print(*summary, *("\n".join(_describe(pair)) for pair in diagnosis.comparisons), sep="\n\n", file=file)
 
 
 def _split_commas(values: tuple[str, ...]) -> list[str]:
@@ -168,7 +169,12 @@ def _check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
 
 
 def _describe(pair: Comparison) -> Iterator[str]:
-    yield f"A = {pair.first.name}, B = {pair.second.name}"
+    from labdep_fast.reports.wrapping import wrapped
+
+    for sentence in pair.verdict:
+        yield from wrapped("", sentence)
+    yield from wrapped("A = ", pair.first.name)
+    yield from wrapped("B = ", pair.second.name)
     yield f"distance              {pair.distance}"
     yield f"boosted trees         {pair.boosted}"
     yield f"length alone          {pair.length_baseline}"
@@ -176,8 +182,8 @@ def _describe(pair: Comparison) -> Iterator[str]:
     if pair.transfer:
         yield f"source against A      {pair.transfer.source_distance}"
         yield f"gain from transfer    {pair.transfer.gain}"
-    if pair.distance.low <= 0:
-        yield "The interval reaches 0, so the features below may be noise."
+    if not pair.told_apart:
+        return
     yield f"{'feature':22}importance  mean A  mean B"
     for name, description, importance, (first, second) in pair.features[:10]:
         yield f"{name:22}{importance:10.0%}{first:8.2f}{second:8.2f}  {description}"

@@ -50,12 +50,40 @@ class Comparison:
     tree: Branch = field(repr=False)
     boosted_trees: BoostedTrees = field(repr=False)
 
+    @property
+    def told_apart(self) -> bool:
+        """Whether the tree beats chance. If it does not, its features and rules are noise."""
+        return self.distance.low > 0
+
+    @property
+    def verdict(self) -> tuple[str, str]:
+        """Whether the corpora can be told apart, in a sentence, and the evidence in another."""
+        lines = f"{self.distance.cases:,} held-out lines"
+        if self.told_apart:
+            by_length = (
+                ", but length alone does about as well" if self.length_baseline.value >= self.distance.low else ""
+            )
+            evidence = f"A decision tree is right about {self.distance.accuracy:.1f}% of {lines}{by_length}."
+            return "The two texts can be told apart.", evidence
+        if self.boosted.low > 0:
+            evidence = (
+                f"Boosted trees beat chance on {lines}, but a single tree does not, so there are no rules to show."
+            )
+            return "The two texts differ only slightly.", evidence
+        evidence = f"On {lines}, no classifier does clearly better than chance. More lines may show a small difference."
+        return "The two texts cannot be told apart.", evidence
+
     def to_json(self) -> dict[str, object]:
         transfer = self.transfer and {
             **self.transfer.gain.to_json("gain"),
             "source": self.transfer.source_distance.to_json(),
         }
+        features, curve, leaves = (
+            (self.features, self.removal_curve, self.tree.leaves()) if self.told_apart else ([], [], [])
+        )
         return {
+            "verdict": " ".join(self.verdict),
+            "told_apart": self.told_apart,
             "pair": [self.first.name, self.second.name],
             **self.distance.to_json(),
             "accuracy": round(self.distance.accuracy, 2),
@@ -71,10 +99,10 @@ class Comparison:
                     "importance": round(feature.importance, 4),
                     "means": [round(mean, 4) for mean in feature.means],
                 }
-                for feature in self.features
+                for feature in features
             ],
-            "removal_curve": [{"removed": step.feature, **step.distance.to_json()} for step in self.removal_curve],
-            "leaves": [leaf.to_json() for leaf in self.tree.leaves()],
+            "removal_curve": [{"removed": step.feature, **step.distance.to_json()} for step in curve],
+            "leaves": [leaf.to_json() for leaf in leaves],
         }
 
 

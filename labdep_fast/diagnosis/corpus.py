@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +15,13 @@ from labdep_fast._util.parallel import chunked
 from labdep_fast._util.progress import progress_bar
 from labdep_fast.diagnosis._graph import without_vectors
 from labdep_fast.diagnosis.features import Columns, FeatureSet
-from labdep_fast.errors import InputError
+from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.metric import Metric
+from labdep_fast.metric.rows import line_of
 from labdep_fast.metric.settings import ASSUMED_LANGUAGE
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.text.cleaning import clean
+from labdep_fast.text.languages import same_language
 
 Segments = Iterable[str | ParsedSegment]
 
@@ -78,6 +82,25 @@ class Measurer:
             metric.check_language(corpus.segments)
         except InputError as error:
             raise InputError(str(error).replace("the references", f"the lines of {corpus.name}")) from None
+
+    def parsed_alike(self, corpora: list[Corpus]) -> list[Corpus]:
+        """Given parses beside text in their language go back to text, or the trees would tell the parsers apart."""
+        return [self._like_text(corpus, corpora) for corpus in corpora]
+
+    def _like_text(self, corpus: Corpus, corpora: list[Corpus]) -> Corpus:
+        if all(isinstance(segment, str) for segment in corpus.segments):
+            return corpus
+        for other in (other for other in corpora if not other.is_parsed):
+            lang = self._metric(other).parser_lang
+            if not same_language(corpus.lang or self._lang or lang, lang):
+                continue
+            as_text = Corpus(map(line_of, corpus.segments), corpus.name, lang=other.lang, parser=other.parser)
+            with suppress(InputError):  # parses in another language, which nobody named
+                self.check(as_text)
+                message = f"{corpus.name} is parsed afresh like {other.name}, so that no parser's habits count"
+                warnings.warn(message, LabdepWarning, stacklevel=5)
+                return as_text
+        return corpus
 
     def measure(self, corpus: Corpus) -> MeasuredCorpus:
         if corpus.is_parsed:

@@ -57,6 +57,14 @@ class Diagnosis:
         first = self.comparison.first
         return Classifier(self.comparison.boosted_trees, first.lang, first.parser)
 
+    @property
+    def verdict(self) -> str:
+        """In words, whether the corpora can be told apart."""
+        if len(self.comparisons) == 1:
+            return " ".join(self.comparison.verdict)
+        apart = sum(comparison.told_apart for comparison in self.comparisons)
+        return f"A decision tree tells apart {apart or 'none'} of the {len(self.comparisons)} pairs of texts."
+
     def settings(self) -> dict[str, object]:
         return {
             "version": __version__,
@@ -69,6 +77,7 @@ class Diagnosis:
         """What `labdep diagnose` prints."""
         pairs = [comparison.to_json() for comparison in self.comparisons]
         return {
+            "verdict": self.verdict,
             **(pairs[0] if len(pairs) == 1 else {"matrix": self.matrix.round(2).tolist(), "comparisons": pairs}),
             "inputs": [corpus.to_json() for corpus in self.corpora],
             **({"source": self.source.to_json()} if self.source else {}),
@@ -110,8 +119,8 @@ def diagnose(
     measurer = Measurer(feature_set, lang=lang, parser=parser, jobs=jobs, progress=progress)
     for corpus in [*corpora, *sources]:
         measurer.check(corpus)
-    measured = [measurer.measure(corpus) for corpus in corpora]
-    measured_source = measurer.measure(sources[0]) if sources else None
+    measured = [measurer.measure(corpus) for corpus in measurer.parsed_alike([*corpora, *sources])]
+    measured_source = measured.pop() if sources else None
     _warn_of_mixed_parsers(measured)
 
     comparisons = []

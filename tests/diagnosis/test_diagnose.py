@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from diagnosis_corpora import corpus, write_corpus
 
-from labdep_fast import InputError, LabdepWarning, ParsedSegment, read_segments
+from labdep_fast import InputError, LabdepWarning, Metric, ParsedSegment, read_segments
 from labdep_fast.diagnosis import Classifier, Corpus, append_run, diagnose, read_record
 from labdep_fast.diagnosis.sampling import split_aligned
 
@@ -214,7 +214,30 @@ def test_raw_text_gives_what_its_parses_give_and_the_faults_are_named(labdep, ex
     named = " ".join(feature["name"] for feature in from_text["features"][:2])
     assert "subject" in named
     assert "bare_noun" in named or "determiners" in named
-    assert "different parsers" in labdep("diagnose", texts[0], parses[1]).stderr
+
+
+def test_given_parses_beside_text_are_parsed_afresh(examples):
+    """With the other parser's habit kept, equal texts would be told apart."""
+    lines = read_segments(examples / "diagnosis/native.txt")
+    featureless = [
+        ParsedSegment.from_parses(s.words, s.lemmas, s.tags, ["_"] * len(s), [s.heads()], [s.relations()], text=s.text)
+        for s in Metric("lfg-f", nbest=1).parse(lines)
+    ]
+    with pytest.warns(LabdepWarning, match="B is parsed afresh like A"):
+        assert diagnose(lines, featureless).distance.value == 0
+    with pytest.warns(LabdepWarning, match="different parsers"):
+        assert diagnose(lines, Corpus(featureless, lang="de")).comparison.told_apart
+
+
+def test_the_verdict_comes_first_and_chance_gives_no_rules(labdep, files):
+    assert labdep("diagnose", *files, "-f", "text").stdout.startswith("The two texts can be told apart.")
+    alike = labdep("diagnose", files[0], files[0], "-f", "text").stdout
+    assert alike.startswith("The two texts cannot be told apart.")
+    assert "importance" not in alike
+    printed = json.loads(labdep("diagnose", files[0], *files).stdout)
+    assert next(iter(printed.items())) == ("verdict", "A decision tree tells apart 2 of the 3 pairs of texts.")
+    same = printed["comparisons"][0]
+    assert (same["told_apart"], same["features"], same["leaves"], same["removal_curve"]) == (False, [], [], [])
 
 
 def test_text_in_another_language_is_refused(examples):

@@ -16,6 +16,7 @@ def test_a_click_on_a_leaf_shows_its_rule_counts_probabilities_and_sentences(ope
     write_diagnosis_page(tmp_path / "page.html", result)
     page = open_page(tmp_path / "page.html")
     assert page.inner_text(".distance") == f"{result.distance.value:.1f}"
+    assert "can be told apart" in page.inner_text(".verdict")
     assert page.inner_text(".leaf:visible .rule code") == "zero_subjects ≥ 1"
     assert page.locator(".leaf:visible .examples mark").first.inner_text().endswith(("s", "ed"))
     assert page.locator(".removal circle").count() == 11
@@ -69,7 +70,8 @@ def test_nightly_runs_are_plotted_with_a_break_where_the_settings_changed(open_p
     assert len(heights) == 6
     assert heights[3] < heights[4] < heights[5]
     assert page.locator(".record .break").count() == 1
-    assert "No difference found" in page.inner_text(".verdict")
+    assert "cannot be told apart" in page.inner_text(".verdict")
+    assert page.locator(".tree, .leaf, .ranking, .removal").count() == 0
 
 
 def test_the_largest_page_is_under_five_megabytes(tmp_path):
