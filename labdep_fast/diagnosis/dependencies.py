@@ -1,4 +1,4 @@
-"""A system's triples by type, and the trees of single segments. The comparer does the matching, and picks the parses."""
+"""A system's triples by type, and the trees of single segments. The comparer matches, and picks the parses."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from labdep_fast.diagnosis import shares
 from labdep_fast.diagnosis.explanation import Alignment, GroupShare, MarkedWord, TypeDifference, TypeResult
 from labdep_fast.matching.comparer import Comparer, types_by_kind
 from labdep_fast.metric.metric import Metric
+from labdep_fast.syntax.cache import TextOrParsed
 from labdep_fast.syntax.segment import ParsedSegment, fold_lemma
 
 Parses = list[ParsedSegment]
@@ -35,7 +36,7 @@ class DependencyTally:
                 self._points[group] += points.sum(axis=0)
         else:
             for pair in zip(hypotheses, references, strict=True):
-                self._misused.update(_misused_types(comparer, *pair))
+                self._misused.update(_misused_types(*pair))
 
     def types(self) -> list[TypeResult]:
         types = [self._type_result(*key, *counts.tolist()) for key, counts in self._counts.items() if counts.any()]
@@ -50,6 +51,12 @@ class DependencyTally:
         misused = None if self._metric.uses_parser else self._misused[name]
         f = 200 * matches / (own + other)
         return TypeResult(name, kind, matches, synonym, own, other, precision, recall, f, misused)
+
+
+def parses_to_show(metric: Metric, segments: Sequence[TextOrParsed]) -> Parses:
+    """Where parses give no score, the most probable will do. Among fifty, some pair matches even with roles swapped."""
+    parses = metric.parse(segments)
+    return parses if metric.uses_parser else [segment.truncated(1) for segment in parses]
 
 
 def type_differences(baseline: Sequence[TypeResult], system: Sequence[TypeResult]) -> list[TypeDifference]:
@@ -72,9 +79,8 @@ def marked_trees(comparer: Comparer, hypothesis: ParsedSegment, reference: Parse
     return Alignment(*words, best.hypothesis_rank + 1, best.reference_rank + 1, best.renamed)
 
 
-def _misused_types(comparer: Comparer, hypothesis: ParsedSegment, reference: ParsedSegment) -> list[str]:
-    best = comparer.counts(hypothesis, reference)
-    left, right = _Tree(hypothesis, best.hypothesis_rank, best.renamed), _Tree(reference, best.reference_rank, {})
+def _misused_types(hypothesis: ParsedSegment, reference: ParsedSegment) -> list[str]:
+    left, right = _Tree(hypothesis, 0, {}), _Tree(reference, 0, {})
     shared = set(left.lemmas).intersection(right.lemmas)
     triples = set(left.triples.values()) ^ set(right.triples.values())
     return [

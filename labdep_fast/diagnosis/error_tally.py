@@ -72,10 +72,9 @@ class ErrorTally:
     def _of_kind(self, kind: str) -> Iterator[tuple[_Key, list[_Occurrence]]]:
         for key, found in self._occurrences.items():
             category, words, missing = key
-            if kind == category:
-                yield key, found
             # Commas and full stops would fill the list of all words.
-            elif kind == ALL and (category != "form" or any(map(str.isalnum, words or missing or ""))):
+            is_punctuation = category == "form" and not any(map(str.isalnum, words or missing or ""))
+            if kind == category or (kind == ALL and not is_punctuation):
                 yield key, found
             elif kind == MAJOR and (major := [each for each in found if each[1]]):
                 yield key, major

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labdep_fast._util.progress import progress_bar
-from labdep_fast.diagnosis.dependencies import DependencyTally, marked_trees, type_differences
+from labdep_fast.diagnosis.dependencies import DependencyTally, marked_trees, parses_to_show, type_differences
 from labdep_fast.diagnosis.error_tally import ALL, KINDS, ErrorTally, error_differences, kinds_found, per_thousand
 from labdep_fast.diagnosis.explanation import (
     Difference,
@@ -207,7 +207,7 @@ class _Tally:
             errors = metric.error_spans(hypotheses, streams)
             best = [each.reference_index for each in errors]
         references = cast(list[TextOrParsed], [streams[stream][at] for at, stream in enumerate(best)])
-        parses = (metric.parse(hypotheses), metric.parse(references)) if parsed else None
+        parses = (parses_to_show(metric, hypotheses), parses_to_show(metric, references)) if parsed else None
         if errors:
             return _Measured(np.array([each.score for each in errors]), references, errors, parses)
         scores = metric.segment_scores(parses[0], [parses[1]]) if parses else metric.segment_scores(hypotheses, streams)

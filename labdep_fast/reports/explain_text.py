@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from os.path import commonprefix
+from itertools import chain, takewhile
+from pathlib import PurePath
 
 from labdep_fast.diagnosis.error_tally import ALL
 from labdep_fast.diagnosis.explanation import (
@@ -52,10 +51,12 @@ def explanation_text(explanation: Explanation, *, types: int = 12) -> str:
 
 def system_labels(names: Sequence[str]) -> list[str]:
     """Short names for columns: what is left without the folders and the extension that all share, or else numbers."""
-    start = len(re.sub(r"[^/\\]*\Z", "", commonprefix(names)))
-    extension = re.search(r"\.\w+\Z", commonprefix([name[::-1] for name in names])[::-1])
-    labels = [name[start:].removesuffix(extension[0] if extension else "") for name in names]
-    if all(label.isprintable() and 0 < display_width(label) <= _LABEL_WIDTH for label in labels):
+    paths = [PurePath(name) for name in names]
+    shared = sum(1 for _ in takewhile(_all_equal, zip(*(path.parent.parts for path in paths), strict=False)))
+    extension = paths[0].suffix if _all_equal([path.suffix for path in paths]) else ""
+    labels = ["/".join(path.parts[shared:]).removesuffix(extension) for path in paths]
+    fit = all(label.isprintable() and 0 < display_width(label) <= _LABEL_WIDTH for label in labels)
+    if fit and len(set(labels)) == len(labels):
         return labels
     return [f"#{number}" for number in range(1, len(names) + 1)]
 
@@ -68,6 +69,10 @@ def counterparts(words: WrongWords) -> list[tuple[str | None, str]]:
     """What the reference had, each with its count where there is a choice."""
     several = len(words.references) > 1
     return [(text, f" ×{count}" if several and count > 1 else "") for text, count in words.references]
+
+
+def _all_equal(parts: Sequence[str]) -> bool:
+    return len(set(parts)) == 1
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:

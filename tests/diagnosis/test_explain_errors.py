@@ -70,7 +70,11 @@ def test_a_recurring_wrong_word_comes_first_with_what_the_reference_had(three):
 
 
 def test_the_costliest_segment_is_not_the_shortest(metric):
-    references = ["Thanks.", " ".join(REFERENCES[:4]), ""]
+    references = [
+        "Thanks.",
+        REFERENCES[0] + " Heavy rain then closed every northern motorway until late on Tuesday.",
+        "",
+    ]
     [system] = explain(metric, {"a": ["", REFERENCES[0], ""]}, [references]).systems
     assert [segment.segment for segment in system.segments] == [2, 1]
     assert system.segments[1].score < system.segments[0].score
