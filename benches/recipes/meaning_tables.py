@@ -1,4 +1,4 @@
-"""Build the tables that errors of meaning are found with: `python benches/recipes/meaning_tables.py WIKTIONARY WORK OUT`.
+"""Build the tables for errors of meaning: `python benches/recipes/meaning_tables.py WIKTIONARY WORK OUT`.
 
 WIKTIONARY is the folder wns/wikt of github.com/omwn/omw-data at commit f75be19ec590da12a7a5665e361690b5badb7a25.
 WordNet 3.0 comes from Debian's wordnet-base, and the rest from the packages in PINS. WORK keeps what is slow to make.
@@ -20,13 +20,16 @@ from labdep_fast.encoder.lexicon import Entry, Mark, pack_lexicon, read_by_lette
 
 PINS = {"babel": "2.19.0", "simplemma": "2.0.0", "unicode-rbnf": "2.5.2", "wordfreq": "3.1.1"}
 WORDNET = Path("/usr/share/wordnet")
-LANGUAGES = "am ar bg bn ca cs da de el en es et fa fi fr he hi hr hu id is it ja ko lt lv ne nl pl pt ro ru si sk sl sv sw ta th tr uk ur vi yo zh"
+LANGUAGES = (
+    "am ar bg bn ca cs da de el en es et fa fi fr he hi hr hu id is it ja ko "
+    "lt lv ne nl pl pt ro ru si sk sl sv sw ta th tr uk ur vi yo zh"
+)
 MOST_BYTES = 2_200_000
 COMMON_WORDS = 45
 # How rare an opposite's form may be, as a rank: the room goes to the languages that are evaluated most.
-RAREST = dict.fromkeys(["de", "es", "fr", "zh", "ru", "ja", "cs"], 60_000) | {"en": 25_000}
-RAREST |= dict.fromkeys(["pt", "it", "nl", "pl", "uk", "tr", "ko", "ar", "hi"], 20_000)
-RAREST_ELSEWHERE = 8_000
+RAREST = dict.fromkeys(["de", "es", "fr", "zh", "ru", "ja", "cs"], 120_000) | {"en": 25_000}
+RAREST |= dict.fromkeys(["pt", "it", "nl", "pl", "uk", "tr", "ko", "ar", "hi"], 40_000)
+RAREST_ELSEWHERE = 15_000
 
 
 def hides(phrase: str, marked: set[str]) -> bool:
@@ -37,6 +40,7 @@ def hides(phrase: str, marked: set[str]) -> bool:
 
 
 def language_entries(language: str, languages: list[str], forms: Forms, senses: Senses) -> Iterator[Entry]:
+    """All but the opposites, which are added to `senses`."""
     listed = list(listed_entries(language, forms))
     yield from listed
     numeric = (Mark.NUMERAL, Mark.SCALE, Mark.UNIT, Mark.NEUTRAL)
@@ -47,9 +51,8 @@ def language_entries(language: str, languages: list[str], forms: Forms, senses: 
     yield from cldr.place_entries(language, forms, languages)
     negations = {entry.phrase for entry in listed if entry.mark == Mark.NEGATION and not entry.weak}
     known = {entry.phrase for entry in listed}
-    for entry in senses.entries(language, forms, RAREST.get(language, RAREST_ELSEWHERE)):
-        if entry.phrase in known or entry.mark == Mark.AFFIX or not hides(entry.phrase, negations):
-            yield entry
+    rarest = RAREST.get(language, RAREST_ELSEWHERE)
+    senses.add(language, forms, rarest, allowed=lambda phrase: phrase in known or not hides(phrase, negations))
     for word in list(forms.ranks)[:COMMON_WORDS]:
         if word.isalpha() and (len(word) == 1 or word in known or not read_by_letter(word[0])):
             yield Entry(word, language, Mark.COMMON)
@@ -74,16 +77,17 @@ def build_lexicon(wiktionary: Path, work: Path, languages: list[str]) -> bytes:
     senses = Senses(WORDNET, wiktionary)
     entries = list(listed_entries(ANY_LANGUAGE, Forms({}, {})))
     for language in languages:
-        for entry in language_entries(language, languages, load_forms(language, work), senses):
-            entries += with_variants(entry)
+        entries += language_entries(language, languages, load_forms(language, work), senses)
+    entries += senses.entries()
     kinds = read_lists("words.toml")["languages"]
     packed = pack_lexicon(
-        entries,
+        (variant for entry in entries for variant in with_variants(entry)),
         languages,
         units=list(UNITS.values()),
         senses=list(senses.numbers),
         case_languages=kinds["case"].split(),
         concord_languages=kinds["concord"].split(),
+        usual_languages=kinds["usual"].split(),
     )
     if len(packed) > MOST_BYTES:
         raise click.ClickException(f"The tables take {len(packed):,} bytes, and have room for {MOST_BYTES:,}.")

@@ -93,8 +93,13 @@ public:
     bool alike(uint16_t one, uint16_t other) const { return one && other && meet(one, other, false); }
     bool opposed(uint16_t one, uint16_t other) const { return one && other && meet(one, other, true) && !alike(one, other); }
 
-    // Whether all of these languages show a noun's role by its ending, so that its place says little.
-    bool inflect_for_case(uint64_t languages) const { return languages && !(languages & ~header_.case_languages); }
+    // Those that are evaluated most, and win a tie.
+    uint64_t usual_languages() const { return header_.usual_languages; }
+
+    // Whether most of these languages show a noun's role by its ending, so that its place says little.
+    bool inflect_for_case(uint64_t languages) const {
+        return 2 * __builtin_popcountll(languages & header_.case_languages) > __builtin_popcountll(languages);
+    }
 
     // Whether one of these languages spreads a negation over several words.
     bool has_concord(uint64_t languages) const { return languages & header_.concord_languages; }
@@ -105,8 +110,8 @@ private:
     static constexpr Unit kNoUnit = {};
 
     struct Header {
-        uint64_t magic, case_languages, concord_languages;
-        uint32_t homes, slots, units, senses, poles, unused[5];
+        uint64_t magic, case_languages, concord_languages, usual_languages;
+        uint32_t homes, slots, units, senses, poles, unused[3];
     };
 
     static void require(bool holds) {

@@ -24,7 +24,8 @@ public:
             while (end < size && tokens[end].hash == tokens[end - period].hash) ++end;
             while (first > std::max(covered, period) && tokens[first - 1].hash == tokens[first - 1 - period].hash) --first;
             // The last copy may lack its closing punctuation.
-            if (end - first >= period - (period > 3) && is_loop(tokens, {first, end}, period)) {
+            const bool unclosed = period > 4 && tokens[end - period].kind == encoder::Kind::kSign;
+            if (end - first >= period - unclosed && is_loop(tokens, marks, {first, end}, period)) {
                 marks.loops.push_back({{first, end}, period});
                 covered = end;
             } else if (end - first >= kLongestChance) {
@@ -36,13 +37,15 @@ public:
 private:
     static constexpr int kLongestChance = 8;
 
-    // Doubled signs, digits and pieces are ordinary writing.
-    static bool is_loop(const encoder::Token* tokens, Range copies, int period) {
-        const auto is_word = [](const encoder::Token& token) { return token.kind == encoder::Kind::kLetters; };
-        const auto is_piece = [](const encoder::Token& token) { return token.kind == encoder::Kind::kUnspaced; };
+    // Doubled signs, digits, pieces and function words are ordinary writing.
+    static bool is_loop(const encoder::Token* tokens, const Marks& marks, Range copies, int period) {
         const int length = copies.last - copies.first;
-        if (length >= kLongestChance || std::any_of(tokens + copies.first, tokens + copies.last, is_word)) return true;
-        return (length > 1 || period > 1) && std::any_of(tokens + copies.first, tokens + copies.last, is_piece);
+        if (length >= kLongestChance) return true;
+        for (int word = copies.first; word < copies.last; ++word) {
+            if (tokens[word].kind == encoder::Kind::kLetters && (marks.words[word].is(Word::kContent) || length > period)) return true;
+            if (tokens[word].kind == encoder::Kind::kUnspaced && length > 1) return true;
+        }
+        return false;
     }
 
     std::vector<int32_t> seen_;
@@ -64,7 +67,7 @@ inline void find_loops(Pair& pair) {
     for (const Loop& loop : pair[kHypothesis].marks.loops) {
         const auto length = static_cast<float>(loop.words.last - loop.words.first);
         const float copies = length / loop.period;
-        const float weight = std::min(1.0f, 0.15f * length + 0.2f * (copies - 1)) + length / (pair.size(kReference) + 8);
+        const float weight = std::min(1.0f, 0.04f * length + 0.35f * std::max(copies - 1, 0.0f)) + length / (pair.size(kReference) + 8);
         pair.report(Category::kRepetition, kHypothesis, loop.words, {}, share * weight);
     }
 }

@@ -72,6 +72,7 @@ struct Marks {
     std::vector<Number> numbers;
     std::vector<Markup> markup;
     std::vector<Loop> loops;
+    uint64_t languages = 0;  // those whose entries were used
     bool negated = false;    // some word is a sure negation
     bool misnested = false;  // its tags
 

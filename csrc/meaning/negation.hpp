@@ -61,7 +61,8 @@ private:
     int count_loose(int side, Range words) const {
         int loose = 0;
         for (int word = words.first; word < words.last; ++word)
-            loose += pair_.is_content(side, word) && !is_negation(side, word) && !pair_.anchored(side, word);
+            loose += pair_.is_content(side, word) && !is_negation(side, word) && !pair_.anchored(side, word) &&
+                     !is_kana(pair_[side].words.folded(word)[0]);
         return loose;
     }
 
@@ -98,7 +99,7 @@ private:
         }
         if (nearest < 0) return;
         const Range others = whole(1 - side, nearest);
-        if (!in_slot && moved(side, words, here, others)) return pair_.report(Category::kNegation, side, words, others, 0.8f);
+        if (!in_slot && moved(side, words, here, others)) return pair_.report(Category::kNegation, side, words, others, 0.8f * pair_.trust(side, words, here.there));
         pair_.settle(side, words), pair_.settle(1 - side, others);
         excuse_contraction(side, words, others), excuse_contraction(1 - side, others, words);
     }
@@ -138,14 +139,25 @@ private:
         if (pair_.kept(side, last) && !is_negation(1 - side, pair_.partner(side, last)) && words.first == last) return;
         if (in_concord(side, words)) return;
         const Gap here = gap(side, words);
-        const Range reach = widened(1 - side, here.there, here.loose || !here.closed ? 4 : 1);
-        for (int there = reach.first; there < reach.last; ++there)
-            if (may_negate(side, words, there)) return;
-        static constexpr float kByLoose[] = {1, 0.6f, 0.35f, 0.2f, 0.1f};
-        const float weight = kByLoose[std::min(here.loose, 4)] * (here.closed ? 1 : 0.4f);
-        const int reported = static_cast<int>(pair_.findings.conflicts.size());
-        pair_.report(Category::kNegation, side, words, {}, weight);
-        if (static_cast<int>(pair_.findings.conflicts.size()) == reported) pair_.settle(side, words);
+        static constexpr float kByLoose[] = {1, 0.7f, 0.4f, 0.2f, 0.1f};
+        float weight = kByLoose[std::min(here.loose, 4)] * (here.closed ? 1 : 0.4f) * pair_.trust(side, words, here.there);
+        const Range reach = widened(1 - side, here.there, kReach);
+        float doubt = 1;
+        for (int there = reach.first; there < reach.last; ++there) {
+            if (!may_negate(side, words, there)) continue;
+            if (there >= here.there.first - 3 && there < here.there.last + 3) return;
+            doubt = 0.5f;
+        }
+        // "Isn't it?" asks what "Is it?" does.
+        if (asks(side, words.last)) weight *= 0.5f;
+        pair_.settle(side, words);
+        pair_.report(Category::kNegation, side, words, {}, weight * doubt);
+    }
+
+    bool asks(int side, int word) const {
+        for (const int end = std::min(pair_.size(side), word + 2 * kReach); word < end; ++word)
+            if (const char32_t sign = pair_[side].words.folded(word)[0]; sign == U'?' || sign == U'.') return sign == U'?';
+        return false;
     }
 
     // One negation in two words, as in "ne ... pas" and "никогда ... не", of which the other has been dealt with.
@@ -153,7 +165,7 @@ private:
         for (int step : {-1, 1}) {
             int word = step < 0 ? words.first - 1 : words.last;
             for (int left = 4; left-- && pair_.has(side, word) && !parts_clauses(side, word); word += step)
-                if (is_negation(side, word) && pair_.settled(side, word)) return pair_.lexicon.has_concord(pair_[side].languages);
+                if (is_negation(side, word) && pair_.settled(side, word)) return pair_.lexicon.has_concord(pair_[side].marks.languages);
         }
         return false;
     }

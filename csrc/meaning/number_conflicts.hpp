@@ -45,16 +45,19 @@ public:
         if (numbers(kHypothesis).empty() || numbers(kReference).empty()) return;
         for (int side : {kHypothesis, kReference}) matches_[side].assign(numbers(side).size(), kUnmatched);
         // Numbers in their own slots pair off first, so that of two equal ones the right one is left over.
-        match(kHypothesis, 0.6f), match(kHypothesis, 0), match(kReference, 0);
+        match(kHypothesis, kInSlot, true), match(kReference, kInSlot, true), match(kHypothesis, 0, false);
         find_swaps();
-        for (float least_fit : {0.6f, 0.0f})
-            for (int side : {kHypothesis, kReference}) accuse(side, least_fit);
+        // An article elsewhere in the segment does not make up for a 1 that has been replaced.
+        for (int side : {kHypothesis, kReference}) accuse(side, kInSlot);
+        for (int side : {kHypothesis, kReference}) match(side, 0, true);
+        for (int side : {kHypothesis, kReference}) accuse(side, 0);
         for (int i = 0; i < count(kHypothesis); ++i)
             if (matches_[kHypothesis][i] >= 0) excuse(numbers(kHypothesis)[i], numbers(kReference)[matches_[kHypothesis][i]]);
     }
 
 private:
     static constexpr int32_t kUnmatched = -1, kAccused = -2;
+    static constexpr float kInSlot = 0.6f;
     static constexpr int kReach = 48;  // numbers, each way
 
     const std::vector<Number>& numbers(int side) const { return pair_[side].marks.numbers; }
@@ -79,13 +82,14 @@ private:
         return {chosen, least};
     }
 
-    void match(int side, float least_fit) {
+    void match(int side, float least_fit, bool with_weak) {
         for (int i = 0; i < count(side); ++i) {
             const Number& number = numbers(side)[i];
             if (matches_[side][i] != kUnmatched || (number.weak && !number.units[0])) continue;
             const int j = best(side, number, least_fit, [&](const Number& other) {
-                if (!agree(pair_.lexicon, number, other)) return -1.0f;
-                return pair_.fit(side, number.words, other.words) * (other.weak && !number.weak ? 0.7f : 1);
+                const bool doubtful = other.weak && !other.units[0];
+                if ((doubtful && !with_weak) || !agree(pair_.lexicon, number, other)) return -1.0f;
+                return pair_.fit(side, number.words, other.words) * (doubtful ? 0.9f : 1);
             }).first;
             if (j >= 0) matches_[side][i] = j, matches_[1 - side][j] = i;
         }

@@ -154,9 +154,15 @@ private:
             return {{value}, 1};
         }
         Digits head = read_digits(letters(first));
+        if (head.plain && follows_as(at, kDot) && !after_space(at) && follows(at + 1) && terms_[at + 1].digits) {
+            head.values[0] += read_digits(letters(at + 1)).values[0] / std::pow(10, letters(at + 1).size());
+            at += 2, number.joined = true;
+            return head;
+        }
         if (!head.plain || letters(first).size() > 3 || letters(first)[0] == U'0') return head;
         for (bool more = true; more;) {
-            const int next = at + (follows_as(at, kApostrophe) && !after_space(at));
+            // The splitter leaves a full-width comma apart.
+            const int next = at + (follows_as(at, kApostrophe | kComma) && follows(at + 1) && !after_space(at) && !after_space(at + 1));
             if (!follows(next) || !terms_[next].digits) break;
             const std::u32string_view group = letters(next);
             const size_t point = std::min(group.find_first_of(U".,"), group.size());
@@ -179,7 +185,9 @@ private:
             if (!terms_[at].scale && terms_[at].parts & kPoint && read_decimals(at, sum)) continue;
             // "twenty-one", "a hundred and one", "half a million"
             const Term& link = terms_[at];
-            const bool joins = link.parts & kJoiner ? sum.total() >= 20 : link.parts & kDash && number.spelled;
+            const bool joins = link.parts & kJoiner  ? sum.total() >= 20
+                               : link.parts & kComma ? number.spelled && sum.last_scale() >= 1000 && !unspaced(first)
+                                                     : link.parts & kDash && number.spelled;
             if (follows(at + 1) && (joins || (link.weak_numeral && sum.total() < 1 && terms_[at + 1].scale))) {
                 before_joiner = sum, joiner_end = at++;
             }
@@ -263,14 +271,11 @@ private:
         const bool dash = terms_[at].parts & kDash;
         const int word = terms_[at].words.first;
         if (dash && number.spelled) return false;
-        if (dash && word) {
-            const encoder::Token& before = words_.tokens[word - 1];
-            const char32_t letter = words_.letters[before.first];
-            const bool parted = after_space(at) || before.kind == encoder::Kind::kUnspaced || letter == U'(' || letter == U'=';
-            if (!parted || (marks_.words[word - 1].is(Word::kInNumber))) return false;
-        }
-        // A dash with a space after it may be a sign in tokenised text, and a word for minus may be something else.
-        const bool doubtful = dash ? after_space(at + 1) : unspaced(at) && number.spelled;
+        const bool after_number = word && marks_.words[word - 1].is(Word::kInNumber);
+        if (dash && after_number && after_space(at) == after_space(at + 1)) return false;
+        // Spaces come and go around a dash, as in "COVID -19" and in tokenised text, so it is a sure sign in one shape only.
+        const bool parted = !word || after_space(at) || words_.tokens[word - 1].kind != encoder::Kind::kLetters;
+        const bool doubtful = dash ? after_number || !parted || after_space(at + 1) : unspaced(at) && number.spelled;
         for (int i = number.readings; i--;) doubtful ? number.allow(-number.values[i]) : void(number.values[i] *= -1);
         return !doubtful;
     }

@@ -13,6 +13,10 @@ using faults::Category;
 using faults::kHypothesis;
 using faults::kReference;
 
+struct Link {
+    int32_t here, there;  // a word of the hypothesis, and of the reference
+};
+
 // One thread's results and scratch space, reused from pair to pair.
 struct Findings {
     std::vector<faults::Conflict> conflicts;
@@ -20,6 +24,7 @@ struct Findings {
 
     std::vector<uint8_t> settled[2];  // per side and word: a rule has dealt with it, so later rules pass it over
     std::vector<int32_t> scratch[2];
+    std::vector<Link> links;
 };
 
 // 0 at `low`, rising to 1 at `high`.
@@ -42,7 +47,7 @@ public:
     const Word& word(int side, int word) const { return sides_[side]->marks.words[word]; }
     Range phrase(int side, int first) const { return {first, first + word(side, first).length}; }
     int partner(int side, int word) const { return alignment.partners[side][word]; }
-    uint64_t languages() const { return sides_[0]->languages | sides_[1]->languages; }
+    uint64_t languages() const { return sides_[0]->marks.languages | sides_[1]->marks.languages; }
 
     // Past either end, or at a punctuation mark.
     bool at_edge(int side, int word) const { return !has(side, word) || token(side, word).kind == encoder::Kind::kSign; }
@@ -74,6 +79,18 @@ public:
         const int partner = alignment.partners[kHypothesis][here.first];
         const bool partners = partner >= there.first && partner < there.last && alignment.mutual(kHypothesis, here.first);
         return std::min(1.0f, around + 0.15f * partners + 0.1f * same_head(kHypothesis, here.first, there.first));
+    }
+
+    // From kLeastTrust to 1, as the words for some way around the two places are aligned. The freer a translation is,
+    // the likelier it is that something else in it makes up for a difference.
+    float trust(int side, Range here, Range there) const {
+        float aligned = 0, words = 0;
+        for (const auto& [own, range] : {std::pair{side, here}, {1 - side, there}})
+            for (int word = std::max(0, range.first - kAround); word < std::min(size(own), range.last + kAround); ++word) {
+                if ((word >= range.first && word < range.last) || at_edge(own, word)) continue;
+                aligned += kept(own, word) ? 1 : anchored(own, word) ? 0.7f : 0, ++words;
+            }
+        return kLeastTrust + (1 - kLeastTrust) * ramp((aligned + 2) / (words + 2), 0.55f, 0.85f);
     }
 
     bool same_head(int side, int here, int there) const {
@@ -108,6 +125,8 @@ public:
 
 private:
     static constexpr float kAnchor = 0.6f;
+    static constexpr int kAround = 8;
+    static constexpr float kLeastTrust = 0.2f;
     static constexpr float kLeastWeight = 0.05f;
 
     static void fill(std::vector<uint8_t>& flags, Range words) { std::fill(flags.begin() + words.first, flags.begin() + words.last, 1); }

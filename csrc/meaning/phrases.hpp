@@ -25,6 +25,7 @@ public:
             lexicon.prefetch(token.hash);
             if (token.kind <= Kind::kUnspaced) segment.marks.words[word].flags = Word::kContent;
         }
+        choose_languages();
         for (int word = 0; word < size_;) {
             const encoder::Token& token = tokens_[word];
             if (token.kind == Kind::kDigits) terms_.push_back({{word, word + 1}, token.first, token.last, true});
@@ -39,11 +40,35 @@ private:
 
     static constexpr int kEntries = 12;
     static constexpr int kLongestPhrase = 24;
+    static constexpr int kSureOfLanguage = 10, kVoters = 16;  // words
 
     struct Found {
         Entry entries[kEntries];
         int count = 0;
     };
+
+    // The encoder is in doubt about short text, and "be" negates in Lithuanian. So the words that the lexicon knows vote.
+    void choose_languages() {
+        const uint64_t plausible = segment_->marks.languages = segment_->languages;
+        if (size_ >= kSureOfLanguage && !(plausible & (plausible - 1))) return;
+        const uint64_t candidates = size_ < kSureOfLanguage ? plausible | lexicon_->usual_languages() : plausible;
+        uint8_t votes[64] = {};
+        for (int word = 0; word < std::min(size_, kVoters); ++word) {
+            if (tokens_[word].kind > Kind::kUnspaced) continue;
+            if (by_letter(word)) return;
+            uint64_t known = 0;
+            lexicon_->find(tokens_[word].hash, candidates, [&](Entry entry) { known |= uint64_t{1} << entry.language(); });
+            for (; known; known &= known - 1) ++votes[__builtin_ctzll(known)];
+        }
+        int most = 0;
+        for (uint64_t left = candidates; left; left &= left - 1) {
+            const int language = __builtin_ctzll(left);
+            const uint64_t bit = uint64_t{1} << language;
+            const int score = 3 * votes[language] + (plausible & bit ? 2 : 0) + (lexicon_->usual_languages() & bit ? 2 : 0);
+            if (score > most) most = score, segment_->marks.languages = 0;
+            if (score == most) segment_->marks.languages |= bit;
+        }
+    }
 
     // Korean is written with spaces, but its endings are too many to list.
     bool by_letter(int word) const {
@@ -54,7 +79,7 @@ private:
     template <class Place>
     bool probe(uint64_t hash, Found& found, Place here, Place& end) const {
         bool opens = false;
-        lexicon_->find(hash, segment_->languages, [&](Entry entry) {
+        lexicon_->find(hash, segment_->marks.languages, [&](Entry entry) {
             if (entry.mark() == Mark::kOpening) return void(opens = true);
             if (end != here) end = here, found.count = 0;
             if (found.count < kEntries) found.entries[found.count++] = entry;

@@ -1,74 +1,95 @@
 // Finds two participants that have taken each other's roles: who did what to whom, or from where to where.
 //
-// The labelled dependencies say so directly, but they come from a small parser. So they count in full where the surface
+// The labelled dependencies say so directly, but they come from a small parser. So they count only where the surface
 // agrees: the two have changed places around words that stayed, or have exchanged prepositions or particles. A passive
 // or a fronted object changes places too, but changes the verb, or takes its marks of case along.
 #pragma once
 
 #include "meaning/pair.hpp"
+#include "meaning/spelling.hpp"
 
 namespace labdep::meaning {
 
 class Roles {
 public:
-    explicit Roles(Pair& pair) : pair_(pair), anchors_(pair.findings.scratch[kHypothesis]), ranks_(pair.findings.scratch[kReference]) {}
+    explicit Roles(Pair& pair) : pair_(pair), links_(pair.findings.links), ranks_(pair.findings.scratch[kReference]) {}
 
     void find() {
-        anchors_.clear();
+        links_.clear();
         bool in_order = true;
-        for (int word = 0; word < pair_.size(kHypothesis); ++word) {
-            if (!takes_part(kHypothesis, word) || !pair_.anchored(kHypothesis, word)) continue;
-            in_order &= anchors_.empty() || there(anchors_.back()) < there(word);
-            anchors_.push_back(word);
+        for (int here = 0; here < pair_.size(kHypothesis); ++here) {
+            const int there = takes_part(kHypothesis, here) ? counterpart(here) : -1;
+            if (there < 0) continue;
+            in_order &= links_.empty() || links_.back().there < there;
+            links_.push_back({here, there});
         }
         if (!in_order) find_changed_places();
-        for (int i = 0; i < count(); ++i) {
-            const Block x = block(i, i + 1);
-            if (!role_changed(x)) continue;
-            for (int j = i + 1; j < std::min(i + 5, count()); ++j) {
-                const Block y = block(j, j + 1);
-                if (!pair_.settled(kHypothesis, x.here.first) && !pair_.settled(kHypothesis, y.here.first))
-                    report(x, y, changed_labels(x, y));
-            }
+        for (int i = 0; i + 1 < count(); ++i) {
+            if (!role_changed(links_[i])) continue;
+            for (int j = i + 1; j < std::min(i + 5, count()); ++j)
+                if (!pair_.settled(kHypothesis, links_[i].here) && !pair_.settled(kHypothesis, links_[j].here))
+                    report(block(i, i + 1), block(j, j + 1), changed_labels(links_[i], links_[j]));
         }
     }
 
 private:
     using Relation = encoder::Relation;
 
-    // Words that stay together.
+    static constexpr int kLongest = 6;  // of a participant, and of what stands between two
+
+    // Words that stay together, and their links.
     struct Block {
-        Range here, there;
+        Range here, there, links;
     };
 
-    int count() const { return static_cast<int>(anchors_.size()); }
-    int there(int word) const { return pair_.partner(kHypothesis, word); }
+    // What stands between two participants.
+    struct Between {
+        int content = 0, passives = 0;
+        bool lists = false, negated = false, copula = false;
+    };
+
+    int count() const { return static_cast<int>(links_.size()); }
     Relation relation(int side, int word) const { return pair_[side].traits[word].relation; }
     static bool is_core(Relation relation) { return relation <= Relation::kRecipient; }
+    static int length(Range words) { return words.last - words.first; }
 
     bool takes_part(int side, int word) const {
         const Word& marks = pair_.word(side, word);
         return (marks.is(Word::kContent) || marks.person) && !marks.is(Word::kInNumber);
     }
 
+    // A name's vector says little but its role, so one that changes its ending is known by its letters.
+    int counterpart(int here) const {
+        const int partner = pair_.partner(kHypothesis, here);
+        if (pair_.kept(kHypothesis, here)) return partner;
+        if (pair_.word(kHypothesis, here).is(Word::kName) && pair_.token(kHypothesis, here).capitals) {
+            const Letters start = pair_[kHypothesis].words.folded(here).substr(0, 3);
+            for (int there = std::max(0, partner - kLongest); there < std::min(pair_.size(kReference), partner + kLongest); ++there)
+                if (pair_.token(kReference, there).capitals && !pair_.kept(kReference, there) &&
+                    pair_[kReference].words.folded(there).substr(0, 3) == start)
+                    return there;
+        }
+        return pair_.anchored(kHypothesis, here) ? partner : -1;
+    }
+
     Block block(int first, int last) const {
-        return {{anchors_[first], anchors_[last - 1] + 1}, {there(anchors_[first]), there(anchors_[last - 1]) + 1}};
+        const Link &from = links_[first], &to = links_[last - 1];
+        return {{from.here, to.here + 1}, {from.there, to.there + 1}, {first, last}};
     }
 
     void report(const Block& x, const Block& y, float weight) {
         if (!weight) return;
         const auto hull = [](Range a, Range b) { return Range{std::min(a.first, b.first), std::max(a.last, b.last)}; };
         const Range here = hull(x.here, y.here), there = hull(x.there, y.there);
-        if (weight >= 0.5f) return pair_.report(Category::kRoles, kHypothesis, here, there, weight);
-        pair_.findings.conflicts.push_back({Category::kRoles, {here, there}, weight});
+        pair_.report(Category::kRoles, kHypothesis, here, there, weight * pair_.trust(kHypothesis, here, there));
     }
 
     // Looks for blocks X P Y that the reference has as Y P X, where the pivot P may be empty.
     void find_changed_places() {
         ranks_.assign(pair_.size(kReference), 0);
-        for (int word : anchors_) ranks_[there(word)] = 1;
+        for (const Link& link : links_) ranks_[link.there] = 1;
         for (int word = 1; word < pair_.size(kReference); ++word) ranks_[word] += ranks_[word - 1];
-        const auto rank = [&](int i) { return ranks_[there(anchors_[i])]; };
+        const auto rank = [&](int i) { return ranks_[links_[i].there]; };
         const auto block_end = [&](int i) {
             while (++i < count() && rank(i) == rank(i - 1) + 1) {}
             return i;
@@ -79,16 +100,10 @@ private:
             const int fourth = third < count() ? block_end(third) : third;
             const bool has_pivot = fourth > third && rank(fourth - 1) + 1 == rank(second);
             const Block x = block(first, second), y = has_pivot ? block(third, fourth) : block(second, third);
-            if (!pair_.settled(kHypothesis, x.here.first)) report(x, y, changed_places(x, y, has_pivot));
+            if (!pair_.settled(kHypothesis, x.here.first)) report(x, y, changed_places(x, y));
             if (has_pivot) second = third;
         }
     }
-
-    // What stands between two participants.
-    struct Between {
-        int content = 0, passives = 0;
-        bool lists = false, negated = false, copula = false;
-    };
 
     Between between(int side, Range words) const {
         Between found;
@@ -102,14 +117,14 @@ private:
         return found;
     }
 
-    float changed_places(const Block& x, const Block& y, bool has_pivot) {
+    float changed_places(const Block& x, const Block& y) {
         const Range pivots[] = {{x.here.last, y.here.first}, {y.there.last, x.there.first}};
-        if (std::max({x.here.last - x.here.first, y.here.last - y.here.first, pivots[0].last - pivots[0].first}) > 8) return 0;
+        if (std::max({length(x.here), length(y.here), length(pivots[0]), length(pivots[1])}) > kLongest) return 0;
+        if (converse(pivots[0], pivots[1]) || std::abs(length(pivots[0]) - length(pivots[1])) > 1) return 0;
         const Between here = between(kHypothesis, pivots[0]), there = between(kReference, pivots[1]);
-        if (converse(pivots[0], pivots[1])) return 0;
         if (here.passives != there.passives || here.content != there.content || here.copula != there.copula) return 0;
-        if ((here.lists || there.lists) && !(here.negated && there.negated && !here.content)) return 0;
-        if (here.copula && !here.content) return 0;
+        const bool contrasts = here.negated && there.negated && !here.content;  // "the red one, not the blue"
+        if (!contrasts && (here.lists || there.lists || (here.copula && !here.content))) return 0;
         const int roles[] = {pair_.role_of(kHypothesis, x.here), pair_.role_of(kHypothesis, y.here),
                              pair_.role_of(kReference, y.there), pair_.role_of(kReference, x.there)};  // slot by slot
         if (roles[0] != roles[1] && roles[0] == roles[3] && roles[1] == roles[2]) return 0;
@@ -117,17 +132,18 @@ private:
         if (adposition(roles[0]) != adposition(roles[2]) || adposition(roles[1]) != adposition(roles[3])) return 0;
         const bool marked = adposition(roles[0]) != adposition(roles[1]);
         if (!marked && pair_.lexicon.inflect_for_case(pair_.languages()) && same_forms(x) && same_forms(y)) return 0;
-        if (marked && adposition(roles[0]) && adposition(roles[1])) return 1;
-        if (here.negated && !here.content) return 1;
-        const bool nominal = is_participant(x) && is_participant(y);
-        if (!has_pivot && !here.content) return nominal && (marked || roles[0] != roles[1]) ? 0.7f : 0;
-        return nominal ? 1 : 0;
+        const float fit = std::min(pair_.fit(kHypothesis, x.here, y.there), pair_.fit(kHypothesis, y.here, x.there));
+        if (contrasts || (marked && adposition(roles[0]) && adposition(roles[1]))) return ramp(fit, 0.3f, 0.6f);
+        const bool named = is_named(x) && is_named(y);
+        if (!here.content && !((named || flipped(x, y)) && (marked || roles[0] != roles[1] || named))) return 0;
+        if (!may_be_participant(x) || !may_be_participant(y) || (here.content && !has_predicate(pivots[0], pivots[1]))) return 0;
+        return named || flipped(x, y) ? ramp(fit, 0.45f, 0.7f) : 0.8f * ramp(fit, 0.65f, 0.9f);
     }
 
     // "A is above B" is "B is below A", so those opposites are no conflict either.
     bool converse(Range here, Range there) {
         for (int one = here.first; one < here.last; ++one)
-            for (int other = there.first; other < std::min(there.last, there.first + 8); ++other) {
+            for (int other = there.first; other < there.last; ++other) {
                 if (!pair_.lexicon.opposed(pair_.word(kHypothesis, one).sense, pair_.word(kReference, other).sense)) continue;
                 pair_.settle(kHypothesis, here), pair_.settle(kReference, there);
                 return true;
@@ -135,55 +151,79 @@ private:
         return false;
     }
 
-    bool same_forms(const Block& block) const {
-        for (int word = block.here.first; word < block.here.last; ++word)
-            if (takes_part(kHypothesis, word) && !pair_.kept(kHypothesis, word)) return false;
-        return true;
+    template <class Test>
+    bool any_link(const Block& block, Test test) const {
+        return std::any_of(links_.begin() + block.links.first, links_.begin() + block.links.last, test);
     }
 
-    // A name, a pronoun, or a subject or object on both sides: not an adverb that has moved to the front.
-    bool is_participant(const Block& block) const {
-        for (int word = block.here.first; word < block.here.last; ++word) {
-            const Word& marks = pair_.word(kHypothesis, word);
-            if (!takes_part(kHypothesis, word) || !pair_.anchored(kHypothesis, word)) continue;
-            if (marks.person || marks.is(Word::kName)) return true;
-            const Relation one = relation(kHypothesis, word), other = relation(kReference, there(word));
-            if ((is_core(one) || is_core(other)) && std::max(one, other) <= Relation::kNominal) return true;
-        }
+    bool same_forms(const Block& block) const {
+        return !any_link(block, [&](Link link) { return pair_.hash(kHypothesis, link.here) != pair_.hash(kReference, link.there); });
+    }
+
+    bool is_named(const Block& block) const {
+        const auto named = [&](int side, int word) { return pair_.word(side, word).person || pair_.word(side, word).is(Word::kName); };
+        return length(block.here) <= 3 && any_link(block, [&](Link link) { return named(kHypothesis, link.here) || named(kReference, link.there); });
+    }
+
+    // An adverb or an adjective may move freely.
+    bool may_be_participant(const Block& block) const {
+        return any_link(block, [&](Link link) {
+            const auto modifies = [](Relation relation) { return relation == Relation::kAdverb || relation == Relation::kAdjective; };
+            return !modifies(relation(kHypothesis, link.here)) && !modifies(relation(kReference, link.there));
+        });
+    }
+
+    // The words of one long name or compound are often turned round.
+    bool has_predicate(Range here, Range there) const {
+        for (const auto& [side, words] : {std::pair{kHypothesis, here}, {kReference, there}})
+            for (int word = words.first; word < words.last; ++word) {
+                const Relation own = relation(side, word);
+                if (pair_.is_content(side, word) && !pair_.token(side, word).capitals && own != Relation::kAdjective && own != Relation::kNominal)
+                    return true;
+            }
         return false;
     }
 
-    bool role_changed(const Block& x) const {
-        const Relation one = relation(kHypothesis, x.here.first), other = relation(kReference, x.there.first);
-        return (one != other && is_core(one) && is_core(other)) || pair_.role_of(kHypothesis, x.here) != pair_.role_of(kReference, x.there);
+    // One is the agent and the other the patient or the recipient, and in the reference it is the other way round.
+    bool flipped(Link a, Link b) const {
+        const Relation one = relation(kHypothesis, a.here), other = relation(kHypothesis, b.here);
+        return one != other && is_core(one) && is_core(other) && one == relation(kReference, b.there) && other == relation(kReference, a.there);
+    }
+
+    bool flipped(const Block& x, const Block& y) const {
+        return any_link(x, [&](Link a) { return any_link(y, [&](Link b) { return flipped(a, b); }); });
+    }
+
+    int role(int side, int word) const { return pair_.role_of(side, {word, word + 1}); }
+
+    bool role_changed(Link link) const {
+        const Relation one = relation(kHypothesis, link.here), other = relation(kReference, link.there);
+        if (one != other && is_core(one) && is_core(other)) return true;
+        const int own = role(kHypothesis, link.here);
+        return own && own != role(kReference, link.there);
     }
 
     // Wherever they stand, two words have exchanged their prepositions or particles, or their relations to one head.
-    float changed_labels(const Block& x, const Block& y) const {
-        const int a = x.here.first, b = y.here.first, a_there = x.there.first, b_there = y.there.first;
-        const int roles[] = {pair_.role_of(kHypothesis, x.here), pair_.role_of(kHypothesis, y.here),
-                             pair_.role_of(kReference, x.there), pair_.role_of(kReference, y.there)};
-        const bool flipped = relation(kHypothesis, a) != relation(kHypothesis, b) && is_core(relation(kHypothesis, a)) &&
-                             is_core(relation(kHypothesis, b)) && relation(kHypothesis, a) == relation(kReference, b_there) &&
-                             relation(kHypothesis, b) == relation(kReference, a_there);
+    float changed_labels(Link a, Link b) const {
+        const int roles[] = {role(kHypothesis, a.here), role(kHypothesis, b.here), role(kReference, a.there), role(kReference, b.there)};
         if (roles[0] && roles[1] && roles[0] != roles[1] && roles[0] == roles[3] && roles[1] == roles[2])
-            return flipped || (b - a <= 4 && std::abs(b_there - a_there) == b - a) ? 1 : 0;
-        const int head = pair_[kHypothesis].traits[a].head;
-        if (!flipped || head != pair_[kHypothesis].traits[b].head) return 0;
-        if (!pair_.same_head(kHypothesis, a, a_there) || !pair_.same_head(kHypothesis, b, b_there)) return 0;
+            return flipped(a, b) || (b.here - a.here <= 4 && std::abs(b.there - a.there) == b.here - a.here) ? 1 : 0;
+        if (!flipped(a, b) || pair_[kHypothesis].traits[a.here].head != pair_[kHypothesis].traits[b.here].head) return 0;
+        if (!pair_.same_head(kHypothesis, a.here, a.there) || !pair_.same_head(kHypothesis, b.here, b.there)) return 0;
         if ((roles[0] || roles[1]) && roles[0] == roles[2] && roles[1] == roles[3]) return 0;
-        if (pair_.lexicon.inflect_for_case(pair_.languages()) && same_forms(x) && same_forms(y)) return 0;
-        // Changing either the voice or the order swaps the roles, and changing both does not.
-        const bool reordered = b_there < a_there;
-        const Range there = reordered ? Range{b_there, a_there} : Range{a_there, b_there};
-        if (there.last - there.first > 16) return 0;
-        const bool revoiced = !between(kHypothesis, {a, b}).passives != !between(kReference, there).passives;
-        return reordered != revoiced ? 0.8f : 0;
+        const bool reordered = b.there < a.there;
+        const Range there = reordered ? Range{b.there, a.there} : Range{a.there, b.there};
+        if (length(there) > 2 * kLongest) return 0;
+        const bool revoiced = !between(kHypothesis, {a.here, b.here}).passives != !between(kReference, there).passives;
+        // Where endings show the roles, order does not. Elsewhere changing the voice or the order swaps them, but not both.
+        if (!pair_.lexicon.inflect_for_case(pair_.languages())) return reordered != revoiced ? 0.8f : 0;
+        const auto reinflected = [&](Link link) { return pair_.hash(kHypothesis, link.here) != pair_.hash(kReference, link.there); };
+        return reinflected(a) && reinflected(b) ? 0.6f : 0;
     }
 
     Pair& pair_;
-    std::vector<int32_t>& anchors_;  // the hypothesis's aligned words that can take part
-    std::vector<int32_t>& ranks_;    // per word of the reference, how many of their partners it has seen
+    std::vector<Link>& links_;     // between the words that can take part, in the hypothesis's order
+    std::vector<int32_t>& ranks_;  // per word of the reference, how many links end at or before it
 };
 
 }  // namespace labdep::meaning

@@ -70,6 +70,9 @@ private:
     const uint64_t languages_;
 };
 
+// Japanese writes its endings in hiragana.
+inline bool is_kana(char32_t letter) { return letter - 0x3040 < 0x60u; }
+
 // Enough to tell Latin, Greek, Cyrillic and the rest apart.
 inline int script_of(char32_t letter) {
     return letter < 0x370 || (letter >= 0x1E00 && letter < 0x1F00) ? 0 : letter < 0x400 ? 1 : letter < 0x530 ? 2 : letter < 0x3000 ? 3 : 4;

@@ -53,7 +53,8 @@ private:
             if (difference.weight > worst.weight) worst = difference, chosen = there;
         }
         if (chosen < 0 || (worst.category == Category::kOpposite && negation_makes_up(here, chosen))) return;
-        pair_.report(worst.category, kHypothesis, words, pair_.phrase(kReference, chosen), worst.weight);
+        const Range others = pair_.phrase(kReference, chosen);
+        pair_.report(worst.category, kHypothesis, words, others, worst.weight * pair_.trust(kHypothesis, words, others));
     }
 
     Difference differ(int here, int there) const {
@@ -72,21 +73,25 @@ private:
         }
         if (pair_.lexicon.opposed(one.sense, other.sense)) {
             const bool weak = flags & Word::kWeakSense;
-            return weak ? Difference{Category::kOpposite, 0.8f, 0.65f, 1} : Difference{Category::kOpposite, 1, 0.35f, 0.8f};
+            return weak ? Difference{Category::kOpposite, 0.9f, 0.7f, 1} : Difference{Category::kOpposite, 1, 0.35f, 0.8f};
         }
-        if (same || !(one.flags & other.flags & Word::kContent)) return {};
+        if (same || pair_.lexicon.alike(one.sense, other.sense) || !(one.flags & other.flags & Word::kContent)) return {};
         const Letters letters = pair_[kHypothesis].words.folded(here), others = pair_[kReference].words.folded(there);
         if (one.flags & other.flags & Word::kName) {
-            if (one_name(letters, others) || is_acronym(kHypothesis, here) != is_acronym(kReference, there)) return {};
+            if (one_name(letters, others)) return {};
             return {Category::kName, name_odds(kHypothesis, here) * name_odds(kReference, there), 0.45f, 0.9f};
         }
         return affixes_.oppose(letters, others) ? Difference{Category::kOpposite, 1, 0.3f, 0.75f} : Difference{};
     }
 
-    bool is_acronym(int side, int word) const { return pair_.token(side, word).capitals & 2; }
-
+    // Translators abbreviate as they like, and the words of a long name are mostly plain ones, which have synonyms.
     float name_odds(int side, int word) const {
-        return pair_.word(side, word).named ? 1 : ramp(pair_[side].traits[word].name, -1, 1.5f);
+        if (pair_.word(side, word).named) return 1;
+        const auto capitalised = [&](int at) { return pair_.has(side, at) && pair_.token(side, at).capitals == 1 && !pair_.token(side, at).opens_sentence; };
+        const bool before = capitalised(word - 1), after = capitalised(word + 1);
+        const bool long_name = (before && (after || capitalised(word - 2))) || (after && capitalised(word + 2));
+        const bool acronym = pair_.token(side, word).capitals & 2;
+        return ramp(pair_[side].traits[word].name, -1, 1.5f) * (acronym ? 0.25f : long_name ? 0.7f : 1);
     }
 
     // Where either word has a counterpart of its own, the two may only have changed places, as in a list.
@@ -121,17 +126,22 @@ private:
     // "not easy" is "hard": just one of two opposites is negated, so neither they nor the negation are at fault.
     bool negation_makes_up(int here, int there) {
         const Range words[] = {pair_.phrase(kHypothesis, here), pair_.phrase(kReference, there)};
-        const int negations[] = {negation_near(kHypothesis, words[0]), negation_near(kReference, words[1])};
+        const int negations[] = {negation_near(kHypothesis, words[0], words[1]), negation_near(kReference, words[1], words[0])};
         if ((negations[0] < 0) == (negations[1] < 0)) return false;
         const int side = negations[0] < 0;
         pair_.settle(side, {negations[side], negations[side] + 1});
         return true;
     }
 
-    int negation_near(int side, Range words) const {
-        if (!pair_[side].marks.negated) return -1;
-        for (int at : {words.first - 1, words.last, words.first - 2, words.last + 1, words.first - 3, words.first - 4})
-            if (pair_.has(side, at) && pair_.word(side, at).is(Word::kNegation) && !pair_.kept(side, at)) return at;
+    // One that the other side does not have by its own word. A weak one, as in "little known", has to be next to it.
+    int negation_near(int side, Range words, Range others) const {
+        const int hyphen[] = {pair_.at_edge(side, words.first - 1), pair_.at_edge(side, words.last)};
+        for (int at : {words.first - 1, words.last, words.first - 2, words.last + 1, words.first - 3, words.first - 4}) {
+            if (!pair_.has(side, at)) continue;
+            const bool next = at >= words.first - 1 - hyphen[0] && at <= words.last + hyphen[1];
+            if (!pair_.word(side, at).is(Word::kNegation | (next ? Word::kWeakNegation : 0))) continue;
+            if (!pair_.kept(side, at) || std::abs(pair_.partner(side, at) - others.first) > 5) return at;
+        }
         return -1;
     }
 

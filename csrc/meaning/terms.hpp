@@ -22,6 +22,8 @@ enum Part : uint16_t {
     kHalfPast = 512,
     kHalfTo = 1024,    // *halb* drei
     kUpTo = 2048,      // three *to* five million
+    kComma = 4096,
+    kDot = 8192,       // 1·5
 };
 
 // Eleven bits of digits, under a power of ten that starts at a hundredth.

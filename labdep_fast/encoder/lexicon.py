@@ -57,6 +57,8 @@ class Part(IntFlag):
     HALF_PAST = 512
     HALF_TO = 1024
     UP_TO = 2048
+    COMMA = 4096
+    DOT = 8192
 
 
 class Role(IntEnum):
@@ -146,6 +148,7 @@ def pack_lexicon(
     senses: Sequence[Iterable[int]],
     case_languages: Iterable[str],
     concord_languages: Iterable[str],
+    usual_languages: Iterable[str],
 ) -> bytes:
     """An entry's value indexes `units` or `senses`, whose first items stand for none.
 
@@ -164,11 +167,11 @@ def pack_lexicon(
     starts = np.cumsum([0, *map(len, poles)]).astype("<u4")
     masks = [
         sum(1 << code for code, language in enumerate(languages) if language in chosen)
-        for chosen in (set(case_languages), set(concord_languages))
+        for chosen in map(set, (case_languages, concord_languages, usual_languages))
     ]
     return b"".join(
         [
-            struct.pack("<8s2Q5I20x", _MAGIC, *masks, homes, len(slots), len(units), len(senses), starts[-1]),
+            struct.pack("<8s3Q5I12x", _MAGIC, *masks, homes, len(slots), len(units), len(senses), starts[-1]),
             slots.tobytes(),
             *(struct.pack("<2f3Bx", unit.size, unit.zero, unit.dimension, unit.system, unit.general) for unit in units),
             starts.tobytes(),

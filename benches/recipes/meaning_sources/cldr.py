@@ -27,7 +27,7 @@ CITIES = (
     "Europe/Zurich Europe/Stockholm Europe/Budapest Europe/Dublin Asia/Tokyo Asia/Shanghai Asia/Seoul Asia/Taipei "
     "Asia/Bangkok Asia/Dubai Asia/Tehran Asia/Jerusalem Africa/Cairo America/New_York America/Chicago "
     "America/Los_Angeles America/Toronto Australia/Sydney"
-).split()
+)
 
 
 def clean(text: str) -> str:
@@ -72,9 +72,9 @@ def number_entries(language: str, forms: Forms) -> Iterator[Entry]:
                 for numeral in ["", *(word for word, value in numerals.items() if value == count)]:
                     rest = text.removeprefix(numeral).strip() if numeral else text if count == 1 else ""
                     built = unspaced and any(rest.startswith(smaller) for smaller in [*scales, *numerals])
-                    if text.startswith(numeral) and rest and " " not in rest and not built:
-                        if unspaced or not numeral or " " in text:
-                            scales.setdefault(rest, scale)
+                    apart = unspaced or not numeral or " " in text
+                    if text.startswith(numeral) and rest and " " not in rest and apart and not built:
+                        scales.setdefault(rest, scale)
     if not unspaced:
         larger = [*range(10, 1000), *range(1000, 21000, 1000), *range(30_000, 100_001, 10_000)]
         for number in larger if language in ("de", "nl", "it") else [n for n in larger if n < 100 or n % 100 == 0]:
@@ -103,7 +103,7 @@ def unit_entries(language: str, forms: Forms) -> Iterator[Entry]:
             for pattern in leaves(patterns.get(unit, {}).get(length, {})):
                 before, _, after = map(clean, pattern.partition("{0}"))
                 name = (after or before).rstrip(".")
-                if "{0}" not in pattern or not name or re.search(r"\d", name):
+                if "{0}" not in pattern or re.fullmatch(r"[a-z]?|.*\d.*", name):
                     continue
                 short = length == "short" or len(name) < 2
                 for form in [name] if short else forms.of(name, 30_000):
@@ -159,7 +159,7 @@ def place_entries(language: str, forms: Forms, languages: list[str]) -> Iterator
     """Places are weak, which for a name means that it needs its capital: "turkey" is none."""
     locale = Locale(language)
     names = [(locale.territories.get(code), COUNTRY + place) for place, code in enumerate(COUNTRIES)]
-    for place, zone in enumerate(CITIES):
+    for place, zone in enumerate(CITIES.split()):
         own = zone.partition("/")[2].replace("_", " ")
         names.append((locale.time_zones.get(zone, {}).get("city", own), CITY + place))
     names += [(locale.languages.get(code), LANGUAGE + place) for place, code in enumerate(languages)]
@@ -172,5 +172,5 @@ def place_entries(language: str, forms: Forms, languages: list[str]) -> Iterator
         yield from expand(items, language, forms, Mark.NAMED, COUNTRY + COUNTRIES.index(code))
     for day, items in enumerate(lists.get("weekdays", "").split()):
         yield from expand(items.replace("|", " "), language, forms, Mark.NAMED, WEEKDAY + 1 + day)
-    for place, items in enumerate(lists.get("cities", "").split(), len(CITIES)):
+    for place, items in enumerate(lists.get("cities", "").split(), len(CITIES.split())):
         yield from expand(items.replace("|", " "), language, forms, Mark.NAMED, CITY + place)

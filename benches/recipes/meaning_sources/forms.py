@@ -15,6 +15,16 @@ VOCABULARY_SIZE = 120_000
 WORDFREQ_CODES = {"hr": "sh"}
 SIMPLEMMA_CODES = {"hr": "hbs"}
 
+# Participles, which simplemma often takes for lemmas of their own, by the ending that they replace.
+PARTICIPLES = {
+    "en": {"": "ed ing", "e": "ed ing"},
+    "de": {"en": "t end"},
+    "es": {"ar": "ado", "er": "ido", "ir": "ido"},
+    "pt": {"ar": "ado", "er": "ido", "ir": "ido"},
+    "fr": {"er": "é", "ir": "i", "re": "u"},
+    "it": {"are": "ato", "ere": "uto", "ire": "ito"},
+}
+
 
 @dataclass(frozen=True)
 class Forms:
@@ -25,6 +35,14 @@ class Forms:
         """The lemma, and its forms among the `within` most frequent words."""
         forms = (form for form in self.by_lemma.get(lemma, ()) if self.ranks.get(form, 0) < within)
         return list(dict.fromkeys([lemma, *forms]))
+
+    def with_participles(self, lemma: str, language: str, within: int) -> list[str]:
+        endings = PARTICIPLES.get(language, {}).items()
+        derived = [
+            lemma.removesuffix(old) + new for old, news in endings if lemma.endswith(old) for new in news.split()
+        ]
+        known = [word for word in derived if len(lemma) > 3 and self.ranks.get(word, within) < within]
+        return [form for word in [lemma, *known] for form in self.of(word, within)]
 
     def matching(self, pattern: str, within: int = VOCABULARY_SIZE) -> list[str]:
         matches = re.compile(pattern).fullmatch

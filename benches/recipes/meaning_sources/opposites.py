@@ -4,7 +4,7 @@ Each pair of opposite meanings is an axis with two poles, and a word's sense is 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,12 +15,12 @@ from .cldr import clean
 from .forms import Forms
 from .listed import read_lists
 
-WIKTIONARY_CODES = dict(
-    pair.split(":")
-    for pair in "am:amh ar:arb bg:bul bn:ben ca:cat cs:ces da:dan de:deu el:ell es:spa et:est fa:fas fi:fin fr:fra "
-    "he:heb hi:hin hr:hbs hu:hun id:ind is:isl it:ita ja:jpn ko:kor lt:lit lv:lav nl:nld pl:pol pt:por ro:ron ru:rus "
-    "sk:slk sl:slv sv:swe sw:swa ta:tam th:tha tr:tur uk:ukr ur:urd vi:vie zh:cmn".split()
+_CODES = (
+    "am:amh ar:arb bg:bul bn:ben ca:cat cs:ces da:dan de:deu el:ell es:spa et:est fa:fas fi:fin fr:fra he:heb hi:hin "
+    "hr:hbs hu:hun id:ind is:isl it:ita ja:jpn ko:kor lt:lit lv:lav nl:nld pl:pol pt:por ro:ron ru:rus sk:slk sl:slv "
+    "sv:swe sw:swa ta:tam th:tha tr:tur uk:ukr ur:urd vi:vie zh:cmn"
 )
+WIKTIONARY_CODES = dict(pair.split(":") for pair in _CODES.split())
 PARTS_OF_SPEECH = {"adj": "a", "adv": "r", "noun": "n", "verb": "v"}
 USUAL_SENSES = 2  # of an English word's senses, by frequency
 FUNCTION_WORDS = 80  # the most frequent words have too many senses to trust a wordnet with
@@ -66,6 +66,10 @@ def read_wiktionary(path: Path) -> dict[str, list[str]]:
     return lemmas
 
 
+def is_affix(form: str) -> bool:
+    return "-" in (form[0], form[-1])
+
+
 def stem(lemma: str, language: str) -> str:
     """Japanese and Korean are read letter by letter, so a word's stem stands for all its forms."""
     if language == "ja" and len(lemma) > 2 and lemma[-1] in "うくぐすつぬぶむるいなの":
@@ -81,6 +85,9 @@ class Senses:
     def __init__(self, wordnet: Path, wiktionary: Path) -> None:
         self.wordnet, self.wiktionary = read_wordnet(wordnet), wiktionary
         self.numbers: dict[frozenset[int], int] = {frozenset(): 0}
+        self.axes = len(self.wordnet.antonyms)
+        self.poles: dict[str, set[int]] = defaultdict(set)  # by form
+        self.weak: dict[tuple[str, str], bool] = defaultdict(bool)  # by form and language
 
     def wordnet_axes(self, language: str, forms: Forms, within: int) -> Iterator[Axis]:
         if language == "en":
@@ -90,49 +97,54 @@ class Senses:
         else:
             return
 
+        excluded = read_lists("opposites.toml")["excluded"].get(language, "").split()
+
         def usable(lemma: str) -> bool:
             if not lemma.replace(" ", "").isprintable() or any(letter in "-.'()/0123456789" for letter in lemma):
                 return False
-            if " " in lemma and language != "vi":
+            if (" " in lemma and language != "vi") or lemma in excluded:
                 return False
             if read_by_letter(lemma[0]) and len(lemma) == 1:
                 return False
             ranks = [forms.ranks.get(form, within) for form in [*forms.of(lemma), stem(lemma, language)]]
             unranked = not forms.ranks or language in ("ko", "vi")
-            return FUNCTION_WORDS <= min(ranks) and (min(ranks) < within or unranked)
+            return min(ranks) >= FUNCTION_WORDS and (min(ranks) < within or unranked)
 
         def pole(synset: str) -> list[str]:
-            members = [synset, *self.wordnet.satellites.get(synset, ())]
+            # Translations of near synonyms drift too far: "real" and "possible" become opposites.
+            members = [synset, *self.wordnet.satellites.get(synset, ())] if language == "en" else [synset]
             return [lemma for member in members for lemma in lemmas.get(member, ()) if lemma and usable(lemma)]
 
         yield from ((pole(one), pole(other)) for one, other in sorted(self.wordnet.antonyms))
 
     def inflect(self, lemma: str, language: str, forms: Forms, within: int) -> list[str]:
-        if lemma.endswith("!") or "-" in (lemma[0], lemma[-1]):
+        if lemma.endswith("!") or is_affix(lemma):
             return [lemma.rstrip("!")]
         first, space, rest = lemma.partition(" ")
         irregular = self.wordnet.irregular.get(first, []) if language == "en" else []
-        return [form + space + rest for form in [*forms.of(first, within), *irregular]]
+        return [form + space + rest for form in [*forms.with_participles(first, language, within), *irregular]]
 
-    def entries(self, language: str, forms: Forms, within: int) -> Iterator[Entry]:
+    def add(self, language: str, forms: Forms, within: int, allowed: Callable[[str], bool]) -> None:
         """`within` bounds how rare a form from the wordnets may be."""
-        poles: dict[str, set[int]] = defaultdict(set)
-        weak = set()
-        axes = list(self.wordnet_axes(language, forms, within))
-        for axis, sides in enumerate(axes):
+
+        def add_pole(items: list[str], pole: int, within: int) -> None:
+            for item in items:
+                for form in self.inflect(item.rstrip("?").replace("_", " "), language, forms, within):
+                    if is_affix(form) or allowed(form):
+                        self.poles[form].add(pole)
+                        self.weak[form, language] |= item.endswith("?")
+
+        for axis, sides in enumerate(self.wordnet_axes(language, forms, within)):
             for side, lemmas in enumerate(sides if all(sides) else ()):
-                for lemma in lemmas:
-                    for form in self.inflect(stem(lemma, language), language, forms, within):
-                        poles[form].add(2 * axis + side)
-        lines = read_lists("opposites.toml").get(language, "").replace(";", "\n").strip().splitlines()
-        for axis, line in enumerate(lines, len(self.wordnet.antonyms)):
+                add_pole([stem(lemma, language) for lemma in lemmas], 2 * axis + side, within)
+        for line in read_lists("opposites.toml").get(language, "").replace(";", "\n").strip().splitlines():
             for side, items in enumerate(line.split("/")):
-                for item in items.split():
-                    for form in self.inflect(item.rstrip("?").replace("_", " "), language, forms, len(forms.ranks)):
-                        poles[form].add(2 * axis + side)
-                        if item.endswith("?"):
-                            weak.add(form)
-        for form, sense in poles.items():
-            mark = Mark.AFFIX if "-" in (form[0], form[-1]) else Mark.SENSE
-            number = self.numbers.setdefault(frozenset(sense), len(self.numbers))
-            yield Entry(form, language, mark, number, form in weak, stem=len(form) > 1 or language in ("ja", "ko"))
+                add_pole(items.split(), 2 * self.axes + side, len(forms.ranks))
+            self.axes += 1
+
+    def entries(self) -> Iterator[Entry]:
+        """A form has one sense in all its languages, so that it does not matter which of them is taken."""
+        for (form, language), weak in self.weak.items():
+            number = self.numbers.setdefault(frozenset(self.poles[form]), len(self.numbers))
+            mark = Mark.AFFIX if is_affix(form) else Mark.SENSE
+            yield Entry(form, language, mark, number, weak, stem=len(form) > 1 or language in ("ja", "ko"))
