@@ -87,7 +87,7 @@ _OPTIONS = [
         multiple=True,
         default=["default"],
         metavar="NAME...",
-        help="default, lfg-f, pr-hv-l, r-h-l, bleu, chrf or ter. A model file needs its own -m.  [default: default]",
+        help=f"{', '.join([*BUNDLED, *_SACRE_METRICS])}. A model file needs its own -m.  [default: default]",
     ),
     *(option for name, option in options.METRIC_OPTIONS.items() if name != "model"),
     options.scheduler_option,
@@ -116,6 +116,8 @@ class MetricsCommand(options.ListCommand):
             flag = arg.partition("=")[0]
             if flag in _REFUSED_FLAGS:
                 raise click.UsageError(f"{flag} is for sacreBLEU's test sets: {_REFUSED_FLAGS[flag]}", ctx)
+            if arg.lower() == "chrf++" and (in_names or args[index - 1] in _MODEL_FLAGS):
+                raise click.UsageError("for chrF++, write -m chrf --chrf-word-order 2", ctx)
             if in_names and (arg in BUNDLED or arg.lower() in _SACRE_METRICS):
                 spelled_out.append("-m")
             else:

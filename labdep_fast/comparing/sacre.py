@@ -43,6 +43,8 @@ class SacreMetric:
         tokenizer = options.get("tokenize")
         if tokenizer not in (None, *BLEU.TOKENIZERS):
             raise InputError(f"BLEU has no tokeniser {tokenizer!r}: choose from {', '.join(BLEU.TOKENIZERS)}")
+        if options.get("char_order") == 0 and not options.get("word_order"):
+            raise InputError("chrF needs a character order or a word order above 0")
         if self.name == "BLEU" and lang is not None:
             options["trg_lang"] = primary_language(target_language(lang))
         self._splits_at_spaces = self.name == "BLEU" and lang is None and tokenizer is None

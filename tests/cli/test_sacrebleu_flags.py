@@ -148,6 +148,11 @@ def test_a_missing_tokeniser_is_named(refused, monkeypatch):
     assert "choose from" in refused("score", *FILES, "-m", "bleu", "-tok", "moses")
 
 
+def test_mistaken_chrf_settings_are_named(refused):
+    assert "--chrf-word-order 2" in refused("score", *FILES, "-m", "bleu", "chrF++", status=2)
+    assert "above 0" in refused("score", *FILES, "-m", "chrf", "-cc", 0)
+
+
 def test_what_parse_writes_has_the_chrf_of_its_text(labdep):
     labdep("parse", "sys.en", "-k", 1, "-o", "sys.conllu")
     parsed, text = (labdep("score", "ref.en", "-i", name, "-m", "chrf").stdout for name in ("sys.conllu", "sys.en"))
