@@ -93,3 +93,30 @@ def test_threads_give_the_same_and_results_can_be_pickled(metric):
 def test_a_model_without_an_encoder_says_what_to_use():
     with pytest.raises(InputError, match=r"lfg-f .* cannot locate errors: use the default model"):
         Metric("lfg-f").error_spans([WRONG], [[REFERENCE]])
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "category", "words"),
+    [
+        ("The committee approved the new budget.", "omission", ("", "long debate")),
+        (REFERENCE + " Please tell me whether my translation helps you!", "addition", ("translation helps", "")),
+        (REFERENCE.replace("long debate", "purple giraffe"), "mistranslation", ("giraffe", "debate")),
+    ],
+)
+def test_only_content_on_one_side_is_omitted_or_added(metric, hypothesis, category, words):
+    [errors] = metric.error_spans([hypothesis], [[REFERENCE]])
+    assert [error.category for error in errors] == [category]
+    for expected, found in zip(words, quoted(errors)[0], strict=True):
+        assert expected in found and bool(expected) == bool(found)
+        assert "committee" not in found
+
+
+def test_no_error_quotes_the_same_words_on_both_sides(metric, corpus):
+    pairs = [pair for errors in metric.error_spans(corpus[0], [corpus[1]]) for pair in quoted(errors)]
+    assert len(pairs) > 100
+    assert all(own != other for own, other in pairs)
+
+
+def test_japanese_loanwords_are_marked_whole(metric):
+    [errors] = metric.error_spans(["彼は昨日テレビジョンを買いました。"], [["彼は昨日テレスコープを買いました。"]])
+    assert quoted(errors) == [("テレビジョン", "テレスコープ")]
