@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -22,6 +23,7 @@ _COLUMNS = {kind: column for column, kind in enumerate(KINDS)}
 
 _WORDS_KEPT, _COUNTERPARTS_KEPT, _LINES_KEPT = 30, 5, 5
 _LONGEST_WORDS = 80  # characters; a longer error is a passage, which does not recur
+_LITTLE_WORD = re.compile(r"[^\W\d\u3400-\u9fff]{1,3}")  # a Han character is a whole word
 
 _Key = tuple[str, str | None, str | None]  # category, and the output's words or else the reference's
 _Occurrence = tuple[int, bool, float, str | None]  # line, whether it is major, points, the reference's words
@@ -72,6 +74,8 @@ class ErrorTally:
     def _of_kind(self, kind: str) -> Iterator[tuple[_Key, list[_Occurrence]]]:
         for key, found in self._occurrences.items():
             category, words, missing = key
+            if category == "mistranslation" and _is_rewording(words, found):
+                continue
             # Commas and full stops would fill the list of all words.
             is_punctuation = category == "form" and not any(map(str.isalnum, words or missing or ""))
             if kind == category or (kind == ALL and not is_punctuation):
@@ -83,6 +87,14 @@ class ErrorTally:
         np.add.at(self.counts, (lines, columns), 1)
         np.add.at(self.points, (lines, columns), points)
         np.add.at(self.majors, columns, major)
+
+
+def _is_rewording(words: str | None, found: Sequence[_Occurrence]) -> bool:
+    """Articles and particles change whenever a phrase does. One is a fault only if it keeps standing for one word."""
+    if not words or len(found) < 3 or not _LITTLE_WORD.fullmatch(words):
+        return False
+    [(_, commonest)] = Counter(counterpart for *_, counterpart in found).most_common(1)
+    return 2 * commonest < len(found)
 
 
 def kinds_found(tallies: Sequence[ErrorTally]) -> list[str]:

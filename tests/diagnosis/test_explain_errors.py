@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from labdep_fast import InputError, Metric
+from labdep_fast import ErrorSpan, InputError, Metric, SegmentErrors
 from labdep_fast.diagnosis import explain as explain_module
+from labdep_fast.diagnosis.error_tally import ErrorTally
 from labdep_fast.diagnosis.explain import explain
 from labdep_fast.reports.explain_page import explanation_page
 from labdep_fast.reports.explain_text import explanation_text, system_labels
@@ -67,6 +68,17 @@ def test_a_recurring_wrong_word_comes_first_with_what_the_reference_had(three):
     assert "giraffe" in words.hypothesis and "budget" in words.references[0][0]
     assert words.count == 20
     assert words.segments == [1, 2, 3, 4, 5]
+
+
+def test_little_words_that_change_with_each_rewording_are_no_wrong_words():
+    tally, segments = ErrorTally(18), []
+    for number in range(6):
+        for own, other in ("the", f"word{number}"), ("giraffe", f"word{number}"), ("may", "must"):
+            errors = SegmentErrors([ErrorSpan("mistranslation", "minor", 1, (0, len(own)), (0, len(other)))])
+            errors.hypothesis, errors.reference = own, other
+            segments.append(errors)
+    tally.add(0, segments)
+    assert [words.hypothesis for words in tally.wrong_words("all")] == ["giraffe", "may"]
 
 
 def test_the_costliest_segment_is_not_the_shortest(metric):
@@ -190,7 +202,7 @@ def test_the_page_sets_right_to_left_and_japanese_text(metric, show):
     assert (hebrew.inner_text(), japanese.inner_text()) == outputs
     assert hebrew.evaluate("text => getComputedStyle(text).direction") == "rtl"
     assert "הג'ירפה" in "".join(hebrew.locator("mark").all_inner_texts())
-    assert (japanese.get_attribute("lang"), japanese.get_attribute("dir")) == ("ja", "ltr")
+    assert japanese.evaluate("text => [text.lang, getComputedStyle(text).direction]") == ["ja", "ltr"]
     assert "魚" in "".join(japanese.locator("mark").all_inner_texts())
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
