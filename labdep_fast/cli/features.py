@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @click.command("features", cls=options.ListCommand)
 @options.output_option
-@click.option("--features", "feature_set", help="Such as PR-HV, or PR-HV,chars.  [default: the model's own]")
+@click.option("--features", "feature_set", help="Such as wording,meaning or PR-HV.  [default: the model's own]")
 @click.option("-f", "--format", "layout", type=click.Choice(["tsv", "svmlight"]), default="tsv", show_default=True)
 @click.option("--targets", type=options.INPUT_FILE, help="A number for each row, such as a human score.")
 @options.scheduler_option

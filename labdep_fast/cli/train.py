@@ -16,18 +16,24 @@ if TYPE_CHECKING:
     from labdep_fast.training import Training
 
 _POSITIVE = click.FloatRange(min=0, min_open=True)
+_PARSE_OPTIONS = ("parser", "nbest", "partial", "synonyms")  # without --features, any of these asks for PR-HV
 
 
 @click.command("train", context_settings={"show_default": True})
 @click.option("-o", "--output", required=True, type=click.Path(dir_okay=False), metavar="MODEL", help="File to write.")
 @click.option("--task", type=click.Choice(["rank", "regress"]), default="rank")
-@click.option("--features", default="PR-HV", help="A feature set, or several joined by commas.")
+@click.option("--features", help="A feature set, or several joined by commas.  [default: wording,whole,meaning]")
+@click.option("--init", metavar="MODEL", help="Whose encoder gives the features, and whose weights to start from.")
 @click.option("--kernel", type=click.Choice(["linear", "poly", "rbf"]), default="linear")
 @click.option("--gamma", type=_POSITIVE, help="Of the kernel.  [default: 1 for poly, from the data for rbf]")
 @click.option("--degree", type=int, default=3, help="Of the poly kernel.")
 @click.option("-C", "cost", type=_POSITIVE, help="Cost of errors.  [default: chosen by cross-validation]")
 @click.option("--epsilon", type=click.FloatRange(min=0), help="Errors that regression ignores.  [default: 0.1 s.d.]")
-@click.option("--nonnegative", is_flag=True, help="Keep every weight of a linear model at 0 or above.")
+@click.option(
+    "--nonnegative/--signed",
+    default=None,
+    help="Keep every weight of a linear model at 0 or above.  [default: with the encoder's features]",
+)
 @click.option("--folds", type=click.IntRange(min=0), default=5, help="With -C, 0 holds nothing out.")
 @click.option("--solver", type=click.Choice(["builtin", "thundersvm"]), default="builtin")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
@@ -42,7 +48,8 @@ def command(files: tuple[str, ...], output: str, layout: str, **given: Any) -> N
         raise InputError(f"cannot write the model to {output}: name a file in a folder that exists")
     if os.path.exists(output) and any(path != "-" and os.path.samefile(path, output) for path in files):
         raise InputError(f"{output} is an input: write the model to another file")
-    settings = {name: given[name] for name in ("task", "epsilon", "folds", "seed", "nonnegative", "solver", "device")}
+    settings = {name: given[name] for name in ("task", "epsilon", "folds", "seed", "solver", "device")}
+    settings |= {} if given["nonnegative"] is None else {"nonnegative": given["nonnegative"]}
     kernel = Kernel(given["kernel"], given["gamma"] or 1.0, given["degree"])
     settings |= {"kernel": "rbf" if kernel.name == "rbf" and given["gamma"] is None else kernel}
     settings |= {"C": given["cost"], "memory_mb": given["memory_mb"]}
@@ -52,17 +59,25 @@ def command(files: tuple[str, ...], output: str, layout: str, **given: Any) -> N
 
 
 def _from_judgements(files: tuple[str, ...], given: dict[str, Any], settings: dict[str, Any]) -> Training:
+    from labdep_fast.matching.columns import are_faults, column_names
     from labdep_fast.metric import Metric
     from labdep_fast.training import train
 
-    options = {name: given[name] for name in ("lang", "parser", "nbest", "jobs", "partial", "synonyms")}
-    metric = Metric("lfg-f", **options, progress=not given["quiet"])
+    if given["features"] is None:
+        wants_parses = given["init"] is None and any(given[name] is not None for name in _PARSE_OPTIONS)
+    else:
+        wants_parses = not are_faults(column_names(given["features"], []))
+    options = {name: given[name] for name in ("lang", "jobs", *_PARSE_OPTIONS)}
+    metric = Metric("lfg-f" if wants_parses else given["init"] or "default", **options, progress=not given["quiet"])
+    if given["init"] is not None and metric.uses_parser:
+        raise click.UsageError("--init takes a model with an encoder, and goes with that encoder's features")
     judgements = shared.read_files(files, given["target"], given["lower_is_better"], given["encoding"])
     return train(judgements, features=given["features"], metric=metric, **settings)
 
 
 def _from_matrix(files: tuple[str, ...], given: dict[str, Any], settings: dict[str, Any]) -> Training:
     from labdep_fast.learning.matrices import read_matrix
+    from labdep_fast.model.model import load_model
     from labdep_fast.training import train_matrix
 
     if len(files) > 1 or given["target"]:
@@ -75,6 +90,7 @@ def _from_matrix(files: tuple[str, ...], given: dict[str, Any], settings: dict[s
         names=names,
         partial=given["partial"] or "half",
         synonyms=given["synonyms"] is not False,
+        init=given["init"] and load_model(given["init"]),
         jobs=given["jobs"],
         progress=not given["quiet"],
         **settings,

@@ -69,6 +69,8 @@ class EncoderFile:
             if place["type"] not in _TYPES or place["start"] % _ALIGNMENT:
                 raise ValueError(f"array {name} has the wrong type or place")
             array = np.frombuffer(content, place["type"], math.prod(place["shape"]), place["start"])
+            if checksum is not None and array.dtype.kind == "f" and not np.isfinite(array).all():
+                raise ValueError(f"array {name} is not finite")
             arrays[name] = array.reshape(place["shape"])
         return cls(header, arrays)
 

@@ -1,13 +1,17 @@
 """The names of features, and which of them a feature set holds."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from labdep_fast.encoder.layout import FEATURES
 from labdep_fast.errors import InputError
 from labdep_fast.matching.comparer import types_by_kind
 from labdep_fast.matching.counts import PARTIAL_RULES, SYNONYM_SUFFIX
 from labdep_fast.syntax.segment import ParsedSegment
 
-__all__ = ["GROUPS", "PAPER_SETS", "PARTIAL_RULES", "column_group", "column_names", "needs_encoder", "triple_types"]
+__all__ = [
+    "FAULT_GROUPS", "GROUPS", "PAPER_SETS", "PARTIAL_RULES",
+    "are_faults", "column_group", "column_names", "needs_encoder", "triple_types",
+]  # fmt: skip
 
 PAPER_SETS = tuple(f"{sides}-{norms}" for sides in ("P", "R", "PR") for norms in ("H", "V", "HV"))
 
@@ -32,6 +36,10 @@ GROUPS: dict[str, tuple[str, ...]] = {
 }
 # The groups that read token vectors.
 ENCODER_GROUPS: frozenset[str] = frozenset({"soft", "softdep"})
+# The groups that a model's own encoder gives, with no parser.
+FAULT_GROUPS: dict[str, tuple[str, ...]] = {
+    group: tuple(name for name in FEATURES if name.startswith(f"{group}:")) for group in ("wording", "whole", "meaning")
+}
 
 
 def triple_types(segments: Iterable[ParsedSegment]) -> list[str]:
@@ -42,14 +50,19 @@ def triple_types(segments: Iterable[ParsedSegment]) -> list[str]:
 
 def column_names(feature_set: str, types: Iterable[str]) -> list[str]:
     """Return the columns of a set such as "PR-HV", or of several joined by commas, for types from `triple_types`."""
-    known = {name.lower(): name for name in (*PAPER_SETS, *GROUPS)}
+    groups = GROUPS | FAULT_GROUPS
+    known = {name.lower(): name for name in (*FAULT_GROUPS, *PAPER_SETS, *GROUPS)}
     types = list(types)
     columns: list[str] = []
+    from_encoder = set()
     for part in feature_set.split(","):
         name = known.get(part.strip().lower())
         if name is None:
             raise InputError(f"no feature set is called {part.strip()!r}; choose from {', '.join(known.values())}")
-        columns += GROUPS[name] if name in GROUPS else _paper_columns(name, types)
+        columns += groups[name] if name in groups else _paper_columns(name, types)
+        from_encoder.add(name in FAULT_GROUPS)
+    if len(from_encoder) > 1:
+        raise InputError(f"{feature_set!r} mixes the encoder's features ({', '.join(FAULT_GROUPS)}) with a parser's")
     return list(dict.fromkeys(columns))
 
 
@@ -66,6 +79,10 @@ def _paper_columns(feature_set: str, types: list[str]) -> list[str]:
 
 def column_group(column: str) -> str:
     return column.partition(":")[0]
+
+
+def are_faults(columns: Collection[str]) -> bool:
+    return bool(columns) and all(column in FEATURES for column in columns)
 
 
 def needs_encoder(columns: Iterable[str]) -> bool:

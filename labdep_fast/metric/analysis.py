@@ -37,6 +37,11 @@ class Analysis(ABC, Generic[Analysed]):
     """Each call works on the caller's thread, and no segment's result depends on the others in the call."""
 
     max_chars = MAX_SEGMENT_CHARS
+    parses = False  # whether its segments are ParsedSegments
+
+    @abstractmethod
+    def with_columns(self, columns: list[str]) -> Analysis[Analysed]:
+        """An analysis for other columns, with the same cache and rules."""
 
     @abstractmethod
     def prepare(self, inputs: Sequence[TextOrParsed], keep: Container[TextOrParsed] | None = None) -> list[Analysed]:

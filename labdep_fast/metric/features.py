@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from labdep_fast.errors import InputError
+from labdep_fast.metric.analysis import Analysis
 from labdep_fast.metric.rows import Row
 from labdep_fast.metric.scoring import Scorer
 
@@ -33,6 +35,18 @@ class FeatureChoice(NamedTuple):
     feature_set: str | None
     types: Sequence[str] | None = None
 
+    def analysis(self, scorer: Scorer) -> Analysis[Any]:
+        if self.feature_set is None:
+            return scorer.analysis
+        from labdep_fast.matching.columns import are_faults
+
+        names = self.names(scorer)
+        if are_faults(names) and scorer.model.encoder is None:
+            raise InputError(
+                f"features {self.feature_set} come from an encoder, and model {scorer.model.name} has none"
+            )
+        return (scorer.analysis if are_faults(names) else scorer.parses).with_columns(names)
+
     def names(self, scorer: Scorer, met: Iterable[str] = ()) -> list[str]:
         if self.feature_set is None:
             return list(scorer.model.columns)
@@ -44,11 +58,12 @@ class FeatureChoice(NamedTuple):
         """The features of each row's hypothesis against its best reference."""
         hypotheses = [row.hypothesis for row in rows]
         references = [row.references[index] for row, index in zip(rows, scorer.best_references(rows), strict=True)]
-        if self.feature_set is None:
-            return Block(Features(scorer.analysis.compare(hypotheses, references).features, self.names(scorer)), [])
+        analysis = self.analysis(scorer)
+        if self.feature_set is None or not analysis.parses:
+            return Block(Features(analysis.compare(hypotheses, references).features, self.names(scorer)), [])
         from labdep_fast.matching.columns import triple_types
 
-        segments = scorer.parses.with_columns(self.names(scorer)).prepare(hypotheses + references)
+        segments = analysis.prepare(hypotheses + references)
         met = triple_types(segments) if self.types is None else []
         comparer = scorer.parses.with_columns(self.names(scorer, met)).comparer
         return Block(Features(comparer.rows(segments[: len(rows)], segments[len(rows) :]), comparer.columns), met)

@@ -367,10 +367,8 @@ class Metric:
     def _feature_choice(
         self, feature_set: str | None, types: Sequence[str] | None
     ) -> tuple[FeatureChoice, Analysis[Any]]:
-        if feature_set is None and self.model.trained:
-            return FeatureChoice(None), self._analysis
-        choice = FeatureChoice("PR-HV" if feature_set is None else feature_set, types)
-        return choice, self._scorer.parses.with_columns(choice.names(self._scorer))
+        choice = FeatureChoice("PR-HV" if feature_set is None and not self.model.trained else feature_set, types)
+        return choice, choice.analysis(self._scorer)
 
     def _values(self, work: Work[NDArray[Any]], rows: list[Row]) -> NDArray[Any]:
         distinct, positions = shapes.grouped_by_reference(rows)

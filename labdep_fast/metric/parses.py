@@ -40,6 +40,8 @@ _SEGMENTS_FOR_RELATIONS = 200  # enough of each side to show which scheme of rel
 class ParseAnalysis(Analysis[ParsedSegment]):
     """Computes `columns` under the model's matching rules. The built-in parser is loaded when text first needs it."""
 
+    parses = True
+
     def __init__(self, model: Model, settings: Settings, columns: list[str]) -> None:
         self.lang = settings.parser_lang
         self.nbest = settings.parses_per_segment
@@ -58,7 +60,6 @@ class ParseAnalysis(Analysis[ParsedSegment]):
         self._set_comparer(Comparer(columns, partial=settings.partial or model.partial, synonyms=table))
 
     def with_columns(self, columns: list[str]) -> ParseAnalysis:
-        """An analysis for other columns, with the same parser, cache and rules."""
         other = copy.copy(self)
         other._set_comparer(Comparer(columns, partial=self.comparer.partial, synonyms=self.comparer.synonyms))
         return other

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
@@ -30,10 +31,12 @@ class VectorAnalysis(Analysis[Encoded]):
         self.encoder = encoder
         self._lowercase = settings.lowercase
         self._cache: SegmentCache[Encoded] = SegmentCache(settings.cache_bytes)
-        offered = list(encoder.columns)
-        if unknown := [column for column in columns if column not in offered]:
-            raise InputError(f"encoder {encoder.identity} gives no feature {unknown[0]!r}")
-        self._picked = None if columns == offered else [offered.index(column) for column in columns]
+        self._pick(columns)
+
+    def with_columns(self, columns: list[str]) -> VectorAnalysis:
+        other = copy.copy(self)
+        other._pick(columns)
+        return other
 
     def cleaned(self, inputs: Sequence[TextOrParsed]) -> list[str]:
         """What the encoder reads."""
@@ -84,6 +87,12 @@ class VectorAnalysis(Analysis[Encoded]):
 
     def words(self, segment: Encoded) -> int:
         return len(segment.native)
+
+    def _pick(self, columns: list[str]) -> None:
+        offered = list(self.encoder.columns)
+        if unknown := [column for column in columns if column not in offered]:
+            raise InputError(f"encoder {self.encoder.identity} gives no feature {unknown[0]!r}")
+        self._picked = None if columns == offered else [offered.index(column) for column in columns]
 
     def _own_columns(self, features: NDArray[np.float64]) -> NDArray[np.float64]:
         return features if self._picked is None else features[..., self._picked]

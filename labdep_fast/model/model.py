@@ -12,6 +12,7 @@ import json
 import os
 import warnings
 import zlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +21,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from labdep_fast._util.files import DATA_FOLDER, atomic_write
+from labdep_fast._util.files import DATA_FOLDER, FilePath, atomic_write
 from labdep_fast.encoder.stored import MAGIC, EncoderFile, damaged
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.model.functions import Function, Kernel, KernelFunction, LinearFunction
@@ -33,7 +34,7 @@ BUNDLED_BY_LANGUAGE = ("syntactic", "pr-hv-l", "r-h-l")  # which file these name
 BUNDLED = ("default", "lfg-f", *BUNDLED_BY_LANGUAGE)
 _FORMAT = "labdep-model"
 _VERSION = 1
-_DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError, zlib.error)
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,11 +155,15 @@ def read_model(path: str | os.PathLike[str], name: str | None = None) -> Model:
             content = start + file.read()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+    return _checked(path, lambda: (json.loads(content), None), name or Path(path).stem)
+
+
+def _checked(path: FilePath, read: Callable[[], tuple[Any, FaultFinder | None]], name: str) -> Model:
     try:
-        body = json.loads(content)
+        body, encoder = read()
         version = body["version"]
         if version <= _VERSION:
-            return _decode_model(body, name or Path(path).stem)
+            return _decode_model(body, name, encoder)
     except _DAMAGE as error:
         raise damaged(path, error) from error
     raise InputError(f"{path}: model format {version} is newer than this program's {_VERSION}: upgrade labdep_fast")
@@ -168,19 +173,18 @@ def _read_with_encoder(path: str | os.PathLike[str], name: str) -> Model:
     from labdep_fast.matching.faults import FaultFinder
 
     stored = EncoderFile.load(path, bundled=Path(path).parent == DATA_FOLDER)
-    try:
-        return _decode_model(stored.header["model"], name, FaultFinder(stored))
-    except _DAMAGE as error:
-        raise damaged(path, error) from error
+    return _checked(path, lambda: (stored.header["model"], FaultFinder(stored)), name)
 
 
 def _checksum(body: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(body).encode()).hexdigest()
 
 
-def _decode_model(body: dict[str, Any], name: str, encoder: FaultFinder | None = None) -> Model:
+def _decode_model(body: dict[str, Any], name: str, encoder: FaultFinder | None) -> Model:
     if body.pop("checksum") != _checksum(body):
         raise ValueError("its checksum does not match")
+    if body.get("encoder") != (encoder and encoder.identity):
+        raise ValueError("its weights are for another encoder")
     return Model(
         name,
         list(body["columns"]),

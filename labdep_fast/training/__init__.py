@@ -19,11 +19,12 @@ from labdep_fast.learning.judgements import Floats, Judgements
 from labdep_fast.learning.reading import JudgementFiles, read_all
 from labdep_fast.learning.svm.fitting import Svm, checked_matrix
 from labdep_fast.learning.validation import Learner, Validation
-from labdep_fast.matching.columns import column_names
+from labdep_fast.matching.columns import FAULT_GROUPS, are_faults, column_names
 from labdep_fast.metric import Metric
 from labdep_fast.model.functions import Kernel, LinearFunction
 from labdep_fast.model.link import Link
-from labdep_fast.model.model import Model
+from labdep_fast.model.model import Model, load_model
+from labdep_fast.training.prior import PriorLearner, starting_from
 
 _LINK_SAMPLE = 5_000
 _WIDEST_SPAN = 100
@@ -35,7 +36,7 @@ class Training:
     C: float
     measure: str  # pairwise accuracy for ranking, Pearson's r for regression
     tried: dict[float, float]  # held-out agreement under each C
-    held_out: dict[str, Estimate]  # of the model and, where there is text, of lfg-f and chrF
+    held_out: dict[str, Estimate]  # of the model and, where there is text, of chrF and lfg-f or the encoder's model
     held_out_rows: int
 
 
@@ -43,7 +44,7 @@ def train(
     files: JudgementFiles,
     *,
     task: str = "rank",
-    features: str = "PR-HV",
+    features: str | None = None,
     kernel: str | Kernel = "linear",
     C: float | None = None,
     epsilon: float | None = None,
@@ -54,28 +55,35 @@ def train(
 ) -> Training:
     """Learn from judgement files, or from what `read_judgements` made of them.
 
-    `metric` gives the language, parser, K and matching rules: `Metric("lfg-f")` by default.
+    `features` are by default those of the encoder of `metric`, which is `Metric()`, or PR-HV if it has none.
+    For a parser's features, `metric` gives the language, parser, K and matching rules: `Metric("lfg-f")` by default.
     The kernel "rbf" takes its gamma from the data; a `Kernel` gives its own.
     `solver` takes the further settings of `Svm`: nonnegative, solver, device and memory_mb.
     """
-    learner = _learner(task, kernel, C, epsilon, folds, solver)
+    if features is None:
+        features = "PR-HV" if metric and metric.uses_parser else ",".join(FAULT_GROUPS)
     fixed_columns = column_names(features, [])
+    faults = are_faults(fixed_columns)
+    learner = _learner(task, kernel, C, epsilon, folds, solver, faults)
     judgements = Judgements.join(read_all(files))
     learner.check(judgements)
-    metric = metric or Metric("lfg-f")
+    metric = metric or Metric("default" if faults else "lfg-f")
     matrix, names = metric.features(judgements.hypotheses, [judgements.references], features)
     # Types that never matched would only cost time in scoring.
     used = np.flatnonzero(matrix.any(axis=0) | np.isin(names, fixed_columns))
     if not len(used):
         raise InputError(f"{judgements.name}: no hypothesis matches anything in its reference")
-    matrix, names = matrix[:, used], [names[index] for index in used]
+    matrix, names = checked_matrix(matrix[:, used]), [names[index] for index in used]
+    notes: dict[str, Any] = {"features": features}
+    if faults:
+        settings, learner = _inherited(metric.model), starting_from(metric.model, names, learner)
+    else:
+        settings = {"partial": metric.partial, "synonyms": metric.synonyms, "parser_identity": metric.parser.identity}
+        notes |= {"lang": metric.parser_lang, "nbest": metric.nbest}
     with _at_most(metric.jobs):
-        matrix = checked_matrix(matrix)
         learner = learner.with_gamma_for(matrix) if kernel == "rbf" else learner
         validation = learner.validate(matrix, judgements, C, folds, seed, metric.progress) if folds else None
-        settings = {"partial": metric.partial, "synonyms": metric.synonyms, "parser_identity": metric.parser.identity}
-        notes = {"features": features, "lang": metric.parser_lang, "nbest": metric.nbest}
-        baselines = _baselines(judgements.select(validation.rows), metric) if validation else {}
+        baselines = _baselines(judgements.select(validation.rows), metric, faults) if validation else {}
         return _finish(learner, matrix, names, judgements, validation, C, baselines, settings, notes)
 
 
@@ -94,6 +102,7 @@ def train_matrix(
     seed: int = 0,
     partial: str = "half",
     synonyms: bool = True,
+    init: Model | None = None,
     jobs: int | None = None,
     progress: bool = False,
     **solver: Any,
@@ -102,8 +111,10 @@ def train_matrix(
 
     Ranking compares the rows of a group. Rows of one sentence, or else of one group, are held out together.
     With the `names`, `partial` and `synonyms` of `Metric.features`, the model can score text.
+    An encoder's features are taken to come from the default model, unless `init` is another.
     """
-    learner = _learner(task, kernel, C, epsilon, folds, solver)
+    faults = names is not None and are_faults(names)
+    learner = _learner(task, kernel, C, epsilon, folds, solver, faults)
     rows, judgements = checked_matrix(matrix), Judgements.from_arrays(targets, groups, sentences)
     columns = [str(index + 1) for index in range(rows.shape[1])] if names is None else list(names)
     if rows.shape != (len(judgements), len(columns)):
@@ -111,12 +122,15 @@ def train_matrix(
     if task == "rank" and groups is None:
         raise InputError("ranking needs to know which rows compare: give groups (a group column, or qid in a file)")
     learner.check(judgements)
-    units = _units(rows, columns, learner.svm.kernel)
+    settings: dict[str, Any] = {"partial": partial, "synonyms": synonyms}
+    if faults:
+        init = init or load_model("default")
+        settings, learner = _inherited(init), starting_from(init, columns, learner)
+    units = np.ones(len(columns)) if faults else _units(rows, columns, learner.svm.kernel)
     rows = rows / units
     with _at_most(jobs or available_cores()):
         learner = learner.with_gamma_for(rows) if kernel == "rbf" else learner
         validation = learner.validate(rows, judgements, C, folds, seed, progress) if folds else None
-        settings = {"partial": partial, "synonyms": synonyms}
         training = _finish(learner, rows, columns, judgements, validation, C, {}, settings, {})
     model = training.model
     if isinstance(model.function, LinearFunction):
@@ -143,21 +157,39 @@ def _at_most(threads: int) -> threadpool_limits:
 
 
 def _learner(
-    task: str, kernel: str | Kernel, C: float | None, epsilon: float | None, folds: int, solver: dict[str, Any]
+    task: str,
+    kernel: str | Kernel,
+    C: float | None,
+    epsilon: float | None,
+    folds: int,
+    solver: dict[str, Any],
+    faults: bool,
 ) -> Learner:
     svm = Svm(kernel=Kernel(kernel) if isinstance(kernel, str) else kernel, **solver)
+    if faults and "nonnegative" not in solver and (svm.kernel.name, svm.solver) == ("linear", "builtin"):
+        svm = replace(svm, nonnegative=True)
     svm.check(task)
     if C is None and not folds:
         raise InputError("without folds to choose C on, give it with -C")
     return Learner(task, svm, epsilon)
 
 
-def _baselines(judgements: Judgements, metric: Metric) -> dict[str, Floats]:
-    plain = Metric("lfg-f", metric.lang, metric.parser, metric.nbest, metric.jobs, progress=metric.progress)
-    if (metric.model.trained, metric.partial, metric.synonyms) == (False, plain.partial, plain.synonyms):
-        plain = metric  # its cache is warm
+def _inherited(source: Model) -> dict[str, Any]:
+    """What a model takes over from the one whose encoder gave its features."""
+    if source.encoder is None:
+        raise InputError(f"these features come from an encoder, and model {source.name} has none")
+    return {"encoder": source.encoder, "partial": source.partial, "synonyms": source.synonyms}
+
+
+def _baselines(judgements: Judgements, metric: Metric, faults: bool) -> dict[str, Floats]:
+    plain = metric
+    if not faults:
+        plain = Metric("lfg-f", metric.lang, metric.parser, metric.nbest, metric.jobs, progress=metric.progress)
+        if (metric.model.trained, metric.partial, metric.synonyms) == (False, plain.partial, plain.synonyms):
+            plain = metric  # its cache is warm
+    name = "start" if plain.model.name in ("model", "chrF") else plain.model.name
     return {
-        "lfg-f": plain.segment_scores(judgements.hypotheses, [judgements.references]),
+        name: plain.segment_scores(judgements.hypotheses, [judgements.references]),
         "chrF": baseline_scores("chrF", judgements.hypotheses, judgements.references),
     }
 
@@ -179,7 +211,12 @@ def _finish(
     notes = {"task": learner.task, "C": chosen, "rows": len(judgements), "solver": learner.svm.solver, **notes}
     if learner.task == "regress":
         notes["epsilon"] = learner.epsilon_for(judgements)
-    link = Link.spanning(function(matrix[:: max(1, len(matrix) // _LINK_SAMPLE)]))
+    if isinstance(learner, PriorLearner):
+        link = learner.link_for(function, matrix)
+    else:
+        # With no weight below 0, nothing is above the output for no faults.
+        best = function.bias if "encoder" in settings and learner.svm.nonnegative else None
+        link = Link.spanning(function(matrix[:: max(1, len(matrix) // _LINK_SAMPLE)]), best=best)
     model = Model("trained", names, function, link, training=notes, **settings)
     if validation is None:
         return Training(model, chosen, learner.measure, {}, {}, 0)
