@@ -17,6 +17,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--refresh-docs", action="store_true", help="Rewrite the figures that the docs' examples show.")
+    parser.addoption("--refresh-pinned", action="store_true", help="Rewrite the default model's pinned scores.")
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,10 @@ from libcpp.vector cimport vector
 from labdep_fast.encoder.vocabulary cimport CVocabulary, Vocabulary, Words
 
 
+cdef extern from "core/simd.hpp" namespace "labdep" nogil:
+    void chosen_isa() except +
+
+
 cdef extern from "encoder/encoder.hpp" namespace "labdep::meaning" nogil:
     cdef cppclass Lexicon:
         Lexicon()

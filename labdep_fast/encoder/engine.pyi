@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from labdep_fast.encoder.vocabulary import Vocabulary
 
+def check_instruction_set() -> None: ...
+
 class Engine:
     vocabulary: Vocabulary
     languages: tuple[str, ...]

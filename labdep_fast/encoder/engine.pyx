@@ -17,6 +17,14 @@ cdef enum:
     WIDEST_HIDDEN = 4096
 
 
+def check_instruction_set():
+    """An engine cannot be made under a wrong LABDEP_SIMD, and that is no fault of its file."""
+    try:
+        chosen_isa()
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
 cdef class Engine:
     """It uses the arrays where they lie, after checking that their shapes fit together."""
 

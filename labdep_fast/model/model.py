@@ -170,8 +170,10 @@ def _checked(path: FilePath, read: Callable[[], tuple[Any, FaultFinder | None]],
 
 
 def _read_with_encoder(path: str | os.PathLike[str], name: str) -> Model:
+    from labdep_fast.encoder.engine import check_instruction_set
     from labdep_fast.matching.faults import FaultFinder
 
+    check_instruction_set()
     stored = EncoderFile.load(path, bundled=Path(path).parent == DATA_FOLDER)
     return _checked(path, lambda: (stored.header["model"], FaultFinder(stored)), name)
 

@@ -1,5 +1,6 @@
 import pytest
 from doc_examples import example
+from languages import CLOSE, REFERENCES
 
 from labdep_fast import Metric
 from labdep_fast.integrations import EVALUATE_MODULE
@@ -42,3 +43,8 @@ def test_lists_of_references_may_differ_in_length():
     result = evaluate.load(EVALUATE_MODULE).compute(predictions=predictions, references=references, model="lfg-f")
     assert result["segment_scores"] == [Metric("lfg-f").sentence_score("It rained.", ["It snowed."]).score, 100]
     assert result["signature"].startswith("nrefs:var")
+
+
+def test_any_language_needs_no_option():
+    result = evaluate.load(EVALUATE_MODULE).compute(predictions=CLOSE, references=REFERENCES)
+    assert result["segment_scores"] == Metric().segment_scores(CLOSE, [REFERENCES]).tolist()

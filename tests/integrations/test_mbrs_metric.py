@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from doc_examples import example
+from languages import CLOSE, REFERENCES
 
 from labdep_fast import Metric
 from labdep_fast.tuning.mbr import select_mbr
@@ -49,3 +50,8 @@ def test_the_command_takes_the_plugin(tmp_path, monkeypatch):
     result = subprocess.run(["bash", "-ec", command], cwd=tmp_path, capture_output=True, text=True)
     [choice] = select_mbr(Metric("lfg-f"), [SAMPLES])
     assert result.stdout == f"{choice.text}\n", result.stderr
+
+
+def test_any_language_needs_no_option():
+    found = MetricLabdep(MetricLabdep.Config()).pairwise_scores(CLOSE, REFERENCES)
+    assert found.numpy() == pytest.approx(Metric().pairwise(CLOSE, REFERENCES))

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from doc_examples import example
+from languages import CLOSE, REFERENCES
 
 from labdep_fast import InputError, Metric
 
@@ -80,3 +81,7 @@ def test_shapes():
         metric.update(["We left.", "It rained."], [["We left.", "It rained."]])
     with pytest.raises(InputError, match="references"):
         metric.update(["We left."], [{"en": "We left."}])
+
+
+def test_any_language_needs_no_option():
+    assert LabdepScore()(CLOSE, REFERENCES).item() == pytest.approx(Metric().corpus_score(CLOSE, [REFERENCES]).score)

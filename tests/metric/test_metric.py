@@ -17,7 +17,9 @@ NEAR = "Julie bought a car."
 FAR = "Heavy rain closed three roads."
 
 
-@pytest.fixture(scope="module", params=["lfg-f", "default", toy_model()], ids=["lfg-f", "default", "toy"])
+@pytest.fixture(
+    scope="module", params=["lfg-f", "syntactic", "default", toy_model()], ids=["lfg-f", "syntactic", "default", "toy"]
+)
 def metric(request):
     return Metric(request.param, jobs=1)
 
@@ -242,8 +244,7 @@ def test_wrong_settings_are_refused(settings, message):
 
 def test_a_language_without_a_parser_scores_only_parses(examples):
     [segment] = read_segments(examples / "reference.conllu")
-    metric = Metric(lang="fi")
-    assert "model:neutral@" in metric.signature
+    metric = Metric("lfg-f", "fi")
     assert metric.sentence_score(segment, [segment, ParsedSegment()]).score == 100
     with pytest.raises(InputError, match=r"--parser stanza.*train-parser.*conllu"):
         metric.sentence_score("Hei", ["Hei"])

@@ -19,14 +19,14 @@ LABDEP = [sys.executable, "-m", "labdep_fast"]
 PATIENCE = 120  # seconds; only a hang takes so long
 
 
-@pytest.fixture(scope="module")
-def scored(corpus):
-    metric = Metric(jobs=2)
+@pytest.fixture(scope="module", params=["default", "syntactic"])
+def scored(corpus, request):
+    metric = Metric(request.param, jobs=2)
     return metric, metric.segment_scores(corpus[0], [corpus[1]]).tolist()
 
 
 def test_one_metric_serves_many_threads(scored, corpus):
-    metric = Metric(jobs=2, cache_mb=4)
+    metric = Metric(scored[0].model.name, jobs=2, cache_mb=4)
 
     def score(start):
         return metric.segment_scores(corpus[0][start:], [corpus[1][start:]]).tolist()

@@ -43,8 +43,9 @@ def test_cross_validation_cannot_see_a_held_out_sentence():
     assert sound.held_out["model"].value < 0.2
 
 
+@pytest.mark.parametrize("model", ["default", "lfg-f"])
 @pytest.mark.parametrize(("layout", "task"), [("svmlight", "rank"), ("tsv", "regress")])
-def test_a_feature_matrix_gives_the_model_that_its_text_does(labdep, judged, tmp_path, layout, task):
+def test_a_feature_matrix_gives_the_model_that_its_text_does(labdep, judged, tmp_path, layout, task, model):
     judgements = read_judgements(judged)
     files = {"reference": judgements.references[::3], "targets": judgements.human.reshape(-1, 3).T.ravel()}
     files |= {f"system{number}": judgements.hypotheses[number::3] for number in range(3)}
@@ -52,10 +53,10 @@ def test_a_feature_matrix_gives_the_model_that_its_text_does(labdep, judged, tmp
         (tmp_path / name).write_text("".join(f"{line}\n" for line in lines))
     reference, targets, *systems = (tmp_path / name for name in files)
     matrix, path = tmp_path / "matrix", tmp_path / "mine.model"
-    labdep("features", reference, "-i", *systems, "--targets", targets, "-m", "lfg-f", "-f", layout, "-o", matrix)
+    labdep("features", reference, "-i", *systems, "--targets", targets, "-m", model, "-f", layout, "-o", matrix)
     labdep("train", matrix, "--matrix", layout, "--task", task, "-C", 1, "-o", path)
     texts = judgements.hypotheses, [judgements.references]
-    expected = Metric(train(judged, task=task, C=1).model).segment_scores(*texts)
+    expected = Metric(train(judged, task=task, C=1, metric=Metric(model)).model).segment_scores(*texts)
     np.testing.assert_allclose(Metric(path).segment_scores(*texts), expected, atol=0.05)
 
 
@@ -87,7 +88,7 @@ def test_thundersvm_gives_the_same_model_file(labdep, judged, tmp_path):
     pytest.importorskip("thundersvm")
     path = tmp_path / "mine.model"
     labdep("train", judged, "-o", path, "--solver", "thundersvm", "-C", 1, "--folds", 0)
-    expected = train(judged, C=1, folds=0).model.function.weights
+    expected = train(judged, C=1, folds=0, nonnegative=False).model.function.weights
     np.testing.assert_allclose(load_model(path).function.weights, expected, atol=1e-3)
 
 
@@ -98,6 +99,7 @@ def test_thundersvm_gives_the_same_model_file(labdep, judged, tmp_path):
         ("rank\nr,a,1\nr,b,2", ["--task", "regress"], "use --task rank"),
         ("rank\nr,r,1\nr,b,2", [], "1 reference sentences into 5 folds"),
         ("rank\nr,a,1\nr,b,2", ["--features", "XY"], "XY"),
+        ("rank\nr,a,1\nr,b,2", ["--features", "wording,F"], "mixes the encoder's features"),
         ("rank\nr,a,1\nr,b,2", ["--folds", 0], "-C"),
         ("rank\nr,a,1\nr,b,2", ["--kernel", "rbf", "--nonnegative"], "only a linear model"),
         ("rank\nr,a,1\nr,b,2", ["--matrix", "svmlight"], "line 1: not in SVMlight's format"),

@@ -6,6 +6,7 @@ import signal
 import socket
 
 import pytest
+from languages import CLOSE, REFERENCES
 
 from labdep_fast import LabdepError, Metric
 from labdep_fast._util import cluster
@@ -45,10 +46,19 @@ def test_the_command_gives_the_local_result(labdep, client, corpus, tmp_path):
     assert max(client.run(metrics_loaded).values()) == 1
 
 
-def test_features_of_parsed_input_equal_the_local_ones(client, corpus):
-    local = Metric()
+def test_any_language_needs_no_option(client):
+    remote = Metric(scheduler=client).corpus_score(CLOSE, [REFERENCES])
+    assert remote.segment_scores.tolist() == Metric().segment_scores(CLOSE, [REFERENCES]).tolist()
+
+
+@pytest.mark.parametrize("model", ["default", "syntactic"])
+def test_features_of_parsed_input_equal_the_local_ones(client, corpus, model):
+    local = Metric(model)
     arguments = local.parse(corpus[0][:30]), [corpus[1][:30]]
-    assert Metric(scheduler=client).features(*arguments).matrix.tolist() == local.features(*arguments).matrix.tolist()
+    assert (
+        Metric(model, scheduler=client).features(*arguments).matrix.tolist()
+        == local.features(*arguments).matrix.tolist()
+    )
 
 
 def test_a_killed_worker_loses_nothing(client, corpus, monkeypatch):
