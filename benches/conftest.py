@@ -7,11 +7,13 @@ import time
 from pathlib import Path
 
 import pytest
-from workloads import wmt22_rows
+from workloads import judged_rows
 
 from labdep_fast.syntax.reading import stream_aligned
 
 _REPORT = []
+# fastChrF's idle threads would spin, and that time would count against it.
+os.environ.setdefault("RAYON_NUM_THREADS", "1")
 
 
 def pytest_addoption(parser):
@@ -124,5 +126,5 @@ def rows(request):
     elif hypothesis or reference:
         raise pytest.UsageError("--hypothesis and --reference go together")
     else:
-        pairs = wmt22_rows(request.getfixturevalue("data"))
+        pairs = judged_rows(request.getfixturevalue("data"), "dev/wmt22-mqm/zh-en")
     return pairs[: request.config.getoption("--rows")]

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from bisect import bisect
+from itertools import accumulate
 
 import pytest
 from workloads import distinct_lines, one_per_reference
@@ -98,8 +100,22 @@ def test_other_commands(measure, files, command, lines):
     measure([*LABDEP, *command.split(), *(arguments[:1] if command == "parse" else arguments), "-o", os.devnull], lines)
 
 
-@pytest.mark.large
-@pytest.mark.parametrize("lines", [100_000, 1_000_000])
+@pytest.mark.parametrize("characters", [100_000, 1_000_000])
+def test_long_segment(measure, files, characters):
+    """The first lines as one segment, with start-up."""
+    reference, _, system = arguments = files(characters // 50)
+    sides = [path.read_text().splitlines() for path in (reference, system)]
+    count = min(bisect(list(accumulate(len(line) + 1 for line in side)), characters) for side in sides)
+    for path, side in zip((reference, system), sides, strict=True):
+        path.write_text(" ".join(side[:count]))
+    measure([*LABDEP, "score", *arguments], characters)
+
+
+def test_correlate(measure, data):
+    measure([*LABDEP, "correlate", data / "judgements/dev/wmt22-mqm/zh-en.tsv.gz", "-j", "1"], 26_250)
+
+
+@pytest.mark.parametrize("lines", [100_000, pytest.param(1_000_000, marks=pytest.mark.large)])
 @pytest.mark.parametrize("command", ["score", "features", "errors"])
 def test_streaming(measure, files, command, lines):
     measure([*LABDEP, command, *files(lines), "-o", os.devnull], lines)

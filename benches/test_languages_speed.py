@@ -1,4 +1,4 @@
-"""The default models of German, Spanish and French beside chrF, on the rows that their agreement is measured on."""
+"""The `syntactic` models of German, Spanish and French beside chrF, on the rows that their agreement is measured on."""
 
 import pytest
 from recipes.default_model import kept_for_testing
@@ -18,7 +18,7 @@ def test_raw_text(race, report, data, name):
     hypotheses, references = ([texts[item] for item in judged.item] for texts in (judged.hypotheses, judged.references))
 
     def setup():
-        metric = Metric(lang=name[-2:], jobs=1)
+        metric = Metric("syntactic", lang=name[-2:], jobs=1)
         assert metric.parser
         return metric
 

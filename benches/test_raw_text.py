@@ -1,10 +1,10 @@
-"""Raw text to score at K = 50, parsing included, beside sacreBLEU's chrF.
+"""Raw text to score with parsing or encoding included, beside sacreBLEU's chrF.
 
     pytest benches/test_raw_text.py --data DIR
     pytest benches/test_raw_text.py --reference REF --hypothesis SYS
 
-Every round starts with an empty cache. Within a call a repeated string is parsed once, so each figure comes with
-the strings parsed per row.
+Every round starts with an empty cache. Within a call a repeated string is read once, so each figure comes with
+the strings per row.
 """
 
 import time
@@ -12,7 +12,7 @@ from itertools import chain
 
 import pytest
 from sacrebleu import CHRF
-from workloads import by_reference, fresh_metric, one_per_reference
+from workloads import by_reference, fresh_metric, one_per_reference, paragraphs
 
 pytestmark = pytest.mark.parametrize("model", ["lfg-f", "default"])
 
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.parametrize("model", ["lfg-f", "default"])
 def against_chrf(race, report, model):
     def run(rows):
         hypotheses, *references = map(list, zip(*rows, strict=True))
-        report(parsed_per_row=len(set(chain(*rows))) / len(rows))
+        report(strings_per_row=len(set(chain(*rows))) / len(rows))
         race(
             lambda metric: metric.corpus_score(hypotheses, references).score,
             lambda: CHRF().corpus_score(hypotheses, references).score,
@@ -41,8 +41,7 @@ def test_every_reference_different(against_chrf, rows):
 
 
 def test_paragraphs(against_chrf, rows):
-    lines = one_per_reference(rows)
-    against_chrf([tuple(map(" ".join, zip(*lines[n : n + 6], strict=True))) for n in range(0, len(lines), 6)])
+    against_chrf(paragraphs(one_per_reference(rows)))
 
 
 def test_four_references(against_chrf, rows):
@@ -60,7 +59,7 @@ def test_references_cached(race, rows, model):
 
     def setup():
         metric = fresh_metric(model)
-        metric.parse(references)
+        metric.pairwise(references, references[:1])
         return metric
 
     race(

@@ -1,7 +1,9 @@
 """Real rows to time, and ways to make more of them."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,9 @@ from labdep_fast import Metric
 from labdep_fast.text.lines import read_lines
 
 
-def wmt22_rows(data: Path) -> list[tuple[str, str]]:
-    """(hypothesis, reference) for each row of WMT22 Chinese-English MQM, where every system shares a reference."""
-    header, *rows = (line.split("\t") for line in read_lines(data / "judgements/dev/wmt22-mqm/zh-en.tsv.gz"))
+def judged_rows(data: Path, name: str) -> list[tuple[str, str]]:
+    """(hypothesis, reference) for each row of a judgement file, where every system shares a reference."""
+    header, *rows = (line.split("\t") for line in read_lines(data / f"judgements/{name}.tsv.gz"))
     hypothesis, reference = header.index("hypothesis"), header.index("reference")
     return [(row[hypothesis], row[reference]) for row in rows]
 
@@ -28,6 +30,17 @@ def one_per_reference(rows: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     """One system's worth of rows, in which no reference repeats."""
     rng = random.Random(0)
     return [(rng.choice(hypotheses), reference) for reference, hypotheses in by_reference(rows).items()]
+
+
+def all_different(rows: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The rows whose strings occur nowhere else, and differ from each other."""
+    rows = list(rows)
+    counts = Counter(chain.from_iterable(rows))
+    return [row for row in rows if counts[row[0]] == counts[row[1]] == 1]
+
+
+def paragraphs(rows: Sequence[tuple[str, str]], lines: int = 6) -> list[tuple[str, ...]]:
+    return [tuple(map(" ".join, zip(*rows[n : n + lines], strict=True))) for n in range(0, len(rows), lines)]
 
 
 def distinct_lines(lines: Sequence[str], count: int) -> Iterator[str]:
