@@ -239,7 +239,7 @@ def _chosen_lines(segments: list[int], worst: int, size: int) -> list[int]:
     return [number - 1 for number in dict.fromkeys(segments)]
 
 
-def _largest(values: NDArray[np.float64], count: int) -> list[int]:
+def _largest(values: NDArray[np.floating], count: int) -> list[int]:
     return [line for line in np.argsort(-values, kind="stable")[:count].tolist() if values[line]]
 
 

@@ -1,6 +1,8 @@
 import pickle
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from labdep_fast import InputError, Metric
 
@@ -120,3 +122,36 @@ def test_no_error_quotes_the_same_words_on_both_sides(metric, corpus):
 def test_japanese_loanwords_are_marked_whole(metric):
     [errors] = metric.error_spans(["彼は昨日テレビジョンを買いました。"], [["彼は昨日テレスコープを買いました。"]])
     assert quoted(errors) == [("テレビジョン", "テレスコープ")]
+
+
+PARTS = [
+    "cat ",
+    "The ",
+    "not ",
+    "5 ",
+    "<b>",
+    "{0}",
+    ".",
+    " ",
+    "テレビ",
+    "ジョン",
+    "予算",
+    "は",
+    "İ",
+    "&amp;",
+    "e\u0301",
+    "\u200b",
+    "לא ",
+]
+TEXTS = st.builds(str.__mul__, st.lists(st.sampled_from(PARTS), max_size=20).map("".join), st.sampled_from([1, 1, 40]))
+
+
+@given(TEXTS, TEXTS, st.booleans())
+def test_any_pair_gives_spans_within_its_texts(hypothesis, reference, lowercase):
+    [errors] = Metric(lowercase=lowercase).error_spans([hypothesis], [[reference]])
+    assert sum(error.points for error in errors) <= 100.001 - errors.score
+    for error in errors:
+        assert error.points > 0
+        assert error.hypothesis_span or error.reference_span
+        for span, text in (error.hypothesis_span, hypothesis), (error.reference_span, reference):
+            assert span is None or 0 <= span[0] < span[1] <= len(text)
