@@ -74,11 +74,12 @@ struct Marks {
     std::vector<Loop> loops;
     uint64_t languages = 0;  // those whose entries were used
     bool negated = false;    // some word is a sure negation
+    bool passive = false;    // some word marks a passive
     bool misnested = false;  // its tags
 
     void clear() {
         words.clear(), numbers.clear(), markup.clear(), loops.clear();
-        negated = misnested = false;
+        negated = passive = misnested = false;
     }
 
     size_t bytes() const {

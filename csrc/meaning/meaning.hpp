@@ -16,12 +16,23 @@
 
 namespace labdep::meaning {
 
+// In an unspaced script a name is a run of pieces, and its first piece holds the mark.
 inline void mark_names(encoder::Analysis& segment) {
+    const encoder::Words& words = segment.words;
+    const auto may_be_name = [&](int at) { return segment.traits[at].name > kLeastNameOdds && segment.marks.words[at].is(Word::kContent); };
+    const auto initial = [&](int at) { return words.letters[words.tokens[at].first]; };
     for (int at = 0; at < segment.size(); ++at) {
         Word& word = segment.marks.words[at];
-        if (!word.is(Word::kContent) || (segment.traits[at].name <= -1 && !word.named)) continue;
-        const encoder::Token& token = segment.words.tokens[at];
-        if (token.capitals || script_of(segment.words.letters[token.first]) > 2) word.flags |= Word::kName;
+        if (!may_be_name(at) && !word.named) continue;
+        if (!words.tokens[at].capitals && script_of(initial(at)) < kFirstCaselessScript) continue;
+        word.flags |= Word::kName;
+        if (words.tokens[at].kind != encoder::Kind::kUnspaced || word.named) continue;
+        int end = at + 1;
+        while (end < std::min(segment.size(), at + 8) && words.tokens[end].kind == encoder::Kind::kUnspaced && !segment.marks.words[end].named &&
+               (is_katakana(initial(at)) ? is_katakana(initial(end)) : may_be_name(end)))
+            ++end;
+        word.length = static_cast<uint8_t>(end - at);
+        at = end - 1;
     }
 }
 
@@ -43,8 +54,6 @@ inline void read_marks(const Lexicon& lexicon, encoder::Analysis& segment) {
 inline void find_conflicts(const Lexicon& lexicon, const encoder::Analysis& hypothesis, const encoder::Analysis& reference,
                            const faults::Alignment& alignment, Findings& findings) {
     Pair pair(lexicon, hypothesis, reference, alignment, findings);
-    findings.conflicts.clear();
-    for (int side : {kHypothesis, kReference}) findings.excused[side].assign(pair.size(side), 0), findings.settled[side].assign(pair.size(side), 0);
     if (!hypothesis.size() || !reference.size()) return;
     // Each rule settles the words that it explains, so "from" and "to" that changed places are not opposites as well.
     find_loops(pair);

@@ -46,8 +46,7 @@ private:
         for (int word = 0; word < pair_.size(side); ++word) {
             if (!is_negation(side, word)) continue;
             const Range words = whole(side, word);
-            const auto settled = pair_.findings.settled[side].begin();
-            if (std::count(settled + words.first, settled + words.last, 1) == 0) visit(words);
+            if (!pair_.settled(side, words.first) && !pair_.settled(side, words.last - 1)) visit(words);
             word = words.last;
         }
     }
@@ -99,14 +98,14 @@ private:
         }
         if (nearest < 0) return;
         const Range others = whole(1 - side, nearest);
-        if (!in_slot && moved(side, words, here, others)) return pair_.report(Category::kNegation, side, words, others, 0.8f * pair_.trust(side, words, here.there));
+        if (!in_slot && moved(side, words, here, others)) return pair_.report(Category::kNegation, side, words, others, pair_.trusted(0.8f, side, words, here.there));
         pair_.settle(side, words), pair_.settle(1 - side, others);
         excuse_contraction(side, words, others), excuse_contraction(1 - side, others, words);
     }
 
     // "didn't" is "did not", and "cannot" is "can't".
     void excuse_contraction(int side, Range words, Range others) {
-        if (words.last - words.first != 3 || !pair_.at_edge(side, words.first + 1) || others.last - others.first != 1) return;
+        if (!is_contraction(side, words) || others.last - others.first != 1) return;
         const char32_t initial = pair_[side].words.folded(words.first)[0];
         for (int first : {others.first, others.first - 1})
             if (first >= 0 && pair_[1 - side].words.folded(first)[0] == initial)
@@ -115,6 +114,7 @@ private:
 
     // Both negations leave a clean gap, and they belong to different words some way apart.
     bool moved(int side, Range words, const Gap& here, Range others) const {
+        if (!worded_alike(side, words, others)) return false;
         const Gap there = gap(1 - side, others);
         if (!here.closed || !there.closed || here.loose || there.loose) return false;
         if (pair_.same_head(side, words.last - 1, others.last - 1)) return false;
@@ -123,6 +123,15 @@ private:
         for (int word = between.first; word < between.last; ++word) anchors += is_anchor(1 - side, word);
         return anchors >= 2 && in_order(1 - side, between);
     }
+
+    // "nicht" and "kein" say one thing from different places.
+    bool worded_alike(int side, Range words, Range others) const {
+        if (is_contraction(side, words) || is_contraction(1 - side, others)) return true;
+        const Letters one = pair_[side].words.folded(words.first), other = pair_[1 - side].words.folded(others.first);
+        return one == other || (std::min(one.size(), other.size()) > 4 && one.substr(0, 2) == other.substr(0, 2));
+    }
+
+    bool is_contraction(int side, Range words) const { return words.last - words.first == 3 && pair_.at_edge(side, words.first + 1); }
 
     bool in_order(int side, Range words) const {
         for (int word = words.first, last = -1; word < words.last; ++word) {
@@ -140,7 +149,7 @@ private:
         if (in_concord(side, words)) return;
         const Gap here = gap(side, words);
         static constexpr float kByLoose[] = {1, 0.7f, 0.4f, 0.2f, 0.1f};
-        float weight = kByLoose[std::min(here.loose, 4)] * (here.closed ? 1 : 0.4f) * pair_.trust(side, words, here.there);
+        float weight = kByLoose[std::min(here.loose, 4)] * (here.closed ? 1 : 0.4f);
         const Range reach = widened(1 - side, here.there, kReach);
         float doubt = 1;
         for (int there = reach.first; there < reach.last; ++there) {
@@ -149,9 +158,9 @@ private:
             doubt = 0.5f;
         }
         // "Isn't it?" asks what "Is it?" does.
-        if (asks(side, words.last)) weight *= 0.5f;
+        if (asks(side, words.last)) weight *= 0.6f;
         pair_.settle(side, words);
-        pair_.report(Category::kNegation, side, words, {}, weight * doubt);
+        pair_.report(Category::kNegation, side, words, {}, pair_.trusted(weight * doubt, side, words, here.there));
     }
 
     bool asks(int side, int word) const {

@@ -68,11 +68,11 @@ public:
         for (int at = 0; at < size_;) {
             const Term& term = terms_[at];
             if (term.month) add_month(term);
-            if (term.counts() || (term.scale && !term.weak_scale)) {
+            const bool precedes = term.parts & (kPrecedes | kHalfTo) && follows(at + 1) && terms_[at + 1].counts();
+            if (!precedes && (term.counts() || (term.scale && !term.weak_scale))) {
                 free_ = at = read_number(at);
                 continue;
             }
-            const bool precedes = term.parts & kPrecedes && follows(at + 1) && terms_[at + 1].counts();
             if (term.units[0] && !term.weak_unit && !precedes) add_bare_unit(term);
             ++at;
         }
@@ -194,6 +194,9 @@ private:
             const Term& term = terms_[at];
             if (term.scale) {
                 if (term.weak_scale) number.allow(sum.total());
+                // "5 m" is metres, or millions of something else.
+                if (term.weak_scale && term.units[0] && !(follows(at + 1) && terms_[at + 1].units[0]) && !precedes_as(first - 1, kPrecedes))
+                    return number.allow(sum.total() * term.scale), end;
                 if (sum.multiply(term.scale)) continue;
                 // In "one hundred and two hundred" the second number started at the joiner.
                 if (joiner_end) sum = before_joiner, end = joiner_end;
@@ -282,7 +285,7 @@ private:
 
     // Returns the term after the number's ending and unit.
     int read_after(int end, Number& number) const {
-        if (follows_as(end, kSuffix) && (!after_space(end) || !terms_[end].units[0])) return end + 1;
+        if (follows_as(end, kSuffix) && !after_space(end)) return end + 1;
         const int at = end + (follows_as(end, kDash | kLinker) && follows(end + 1));
         if (!follows(at) || !terms_[at].units[0]) return end;
         const Term& unit = terms_[at];
@@ -290,7 +293,10 @@ private:
         if (unit.parts & kPrecedes && follows(at + 1) && terms_[at + 1].digits && !after_space(at + 1)) return end;
         if (!number.units[0]) std::copy_n(unit.units, 2, number.units);
         else if (lexicon_.unit(number.units[0]).dimension != lexicon_.unit(unit.units[0]).dimension) return end;
-        return at + 1;
+        // "a year and a half"
+        if (!follows(at + 1) || terms_[at + 1].numeral != 0.5 || terms_[at + 1].weak_numeral) return at + 1;
+        number.values[0] += is_clock(number.units) ? 0.3 : 0.5, number.weak = false;
+        return at + 2;
     }
 
     // Unless it says that it is morning, an hour may be of the afternoon.

@@ -22,7 +22,7 @@ struct Findings {
     std::vector<faults::Conflict> conflicts;
     std::vector<uint8_t> excused[2];  // per side and word: 1 where an equal thing is only written differently
 
-    std::vector<uint8_t> settled[2];  // per side and word: a rule has dealt with it, so later rules pass it over
+    std::vector<uint8_t> states[2];  // per side and word, of Pair::State
     std::vector<int32_t> scratch[2];
     std::vector<Link> links;
 };
@@ -34,20 +34,41 @@ class Pair {
 public:
     Pair(const Lexicon& lexicon, const encoder::Analysis& hypothesis, const encoder::Analysis& reference,
          const faults::Alignment& alignment, Findings& findings)
-        : lexicon(lexicon), alignment(alignment), findings(findings), sides_{&hypothesis, &reference} {}
+        : lexicon(lexicon), alignment(alignment), findings(findings), sides_{&hypothesis, &reference} {
+        findings.conflicts.clear();
+        for (int side : {kHypothesis, kReference}) {
+            sizes_[side] = sides_[side]->size(), tokens_[side] = sides_[side]->words.tokens.data();
+            words_[side] = sides_[side]->marks.words.data(), partners_[side] = alignment.partners[side].data();
+            findings.excused[side].assign(size(side), 0), findings.states[side].assign(size(side), 0);
+            states_[side] = findings.states[side].data();
+        }
+        for (int here = 0; here < size(kHypothesis); ++here) {
+            const int there = partner(kHypothesis, here);
+            if (there == faults::kNoPartner) continue;
+            const bool mutual = partner(kReference, there) == here, same = token(kHypothesis, here).hash == token(kReference, there).hash;
+            const bool close = alignment.likeness[kHypothesis][here] >= kAnchor || same_ideograph(here, there);
+            const uint8_t state = mutual * (same * kKept | (same | close) * kAnchored);
+            states_[kHypothesis][here] = state, states_[kReference][there] |= state;
+        }
+    }
 
     const Lexicon& lexicon;
     const faults::Alignment& alignment;
     Findings& findings;
 
     const encoder::Analysis& operator[](int side) const { return *sides_[side]; }
-    int size(int side) const { return sides_[side]->size(); }
+    int size(int side) const { return sizes_[side]; }
     bool has(int side, int word) const { return static_cast<uint32_t>(word) < static_cast<uint32_t>(size(side)); }
-    const encoder::Token& token(int side, int word) const { return sides_[side]->words.tokens[word]; }
-    const Word& word(int side, int word) const { return sides_[side]->marks.words[word]; }
+    const encoder::Token& token(int side, int word) const { return tokens_[side][word]; }
+    const Word& word(int side, int word) const { return words_[side][word]; }
     Range phrase(int side, int first) const { return {first, first + word(side, first).length}; }
-    int partner(int side, int word) const { return alignment.partners[side][word]; }
+    int partner(int side, int word) const { return partners_[side][word]; }
     uint64_t languages() const { return sides_[0]->marks.languages | sides_[1]->marks.languages; }
+
+    std::u32string_view letters(int side, int first) const {
+        const uint32_t from = token(side, first).first, to = token(side, phrase(side, first).last - 1).last;
+        return {sides_[side]->words.letters.data() + from, to - from};
+    }
 
     // Past either end, or at a punctuation mark.
     bool at_edge(int side, int word) const { return !has(side, word) || token(side, word).kind == encoder::Kind::kSign; }
@@ -55,14 +76,10 @@ public:
     uint64_t hash(int side, int word) const { return at_edge(side, word) ? 0 : token(side, word).hash; }
 
     // The same word stands on the other side, and neither has a better partner.
-    bool kept(int side, int word) const {
-        return alignment.mutual(side, word) && token(side, word).hash == token(1 - side, partner(side, word)).hash;
-    }
+    bool kept(int side, int word) const { return states_[side][word] & kKept; }
 
     // It is kept, or has plainly been put in other words.
-    bool anchored(int side, int word) const {
-        return alignment.mutual(side, word) && (alignment.likeness[side][word] >= kAnchor || kept(side, word));
-    }
+    bool anchored(int side, int word) const { return states_[side][word] & kAnchored; }
 
     // About where a word's counterpart would stand.
     int across(int side, int word) const {
@@ -74,23 +91,28 @@ public:
     // `strict`, like words count, and so does what the encoder says of the two places themselves.
     float fit(int side, Range here, Range there, bool strict = false) const {
         if (side == kReference) std::swap(here, there);
-        const float around = (flank(here.first - 1, there.first - 1, -1, strict) + flank(here.last, there.last, 1, strict)) / 2;
+        float left = flank(here.first - 1, there.first - 1, -1, strict), right = flank(here.last, there.last, 1, strict);
+        if (token(kHypothesis, here.first).kind == encoder::Kind::kUnspaced)
+            left = std::max(left, letter_flank(here, there, -1)), right = std::max(right, letter_flank(here, there, 1));
+        const float around = (left + right) / 2;
         if (strict) return around;
         const int partner = alignment.partners[kHypothesis][here.first];
         const bool partners = partner >= there.first && partner < there.last && alignment.mutual(kHypothesis, here.first);
         return std::min(1.0f, around + 0.15f * partners + 0.1f * same_head(kHypothesis, here.first, there.first));
     }
 
-    // From kLeastTrust to 1, as the words for some way around the two places are aligned. The freer a translation is,
-    // the likelier it is that something else in it makes up for a difference.
-    float trust(int side, Range here, Range there) const {
+    // A conflict's weight, lessened unless the words for some way around are aligned: the freer a translation is, the
+    // likelier it is that something else in it makes up for a difference. What is left of a doubtful one is dropped,
+    // since on real output raters side with it no more often than against it.
+    float trusted(float weight, int side, Range here, Range there) const {
+        if (weight <= kDoubtful) return 0;
         float aligned = 0, words = 0;
         for (const auto& [own, range] : {std::pair{side, here}, {1 - side, there}})
             for (int word = std::max(0, range.first - kAround); word < std::min(size(own), range.last + kAround); ++word) {
                 if ((word >= range.first && word < range.last) || at_edge(own, word)) continue;
                 aligned += kept(own, word) ? 1 : anchored(own, word) ? 0.7f : 0, ++words;
             }
-        return kLeastTrust + (1 - kLeastTrust) * ramp((aligned + 2) / (words + 2), 0.55f, 0.85f);
+        return ramp(weight * ramp((aligned + 2) / (words + 2), 0.48f, 0.85f), kDoubtful, 0.9f);
     }
 
     bool same_head(int side, int here, int there) const {
@@ -112,9 +134,14 @@ public:
         return article;
     }
 
-    bool settled(int side, int word) const { return findings.settled[side][word]; }
-    void settle(int side, Range words) { fill(findings.settled[side], words); }
-    void excuse(int side, Range words) { fill(findings.excused[side], words); }
+    // A rule has dealt with the word, so later rules pass it over.
+    bool settled(int side, int word) const { return states_[side][word] & kSettled; }
+
+    void settle(int side, Range words) {
+        for (int word = words.first; word < words.last; ++word) states_[side][word] |= kSettled;
+    }
+
+    void excuse(int side, Range words) { std::fill_n(findings.excused[side].begin() + words.first, words.last - words.first, 1); }
 
     void report(Category category, int side, Range here, Range there, float weight) {
         if (weight < kLeastWeight) return;
@@ -124,22 +151,22 @@ public:
     }
 
 private:
+    enum State : uint8_t { kKept = 1, kAnchored = 2, kSettled = 4 };
+
     static constexpr float kAnchor = 0.6f;
     static constexpr int kAround = 8;
-    static constexpr float kLeastTrust = 0.2f;
+    static constexpr float kDoubtful = 0.25f;
     static constexpr float kLeastWeight = 0.05f;
 
-    static void fill(std::vector<uint8_t>& flags, Range words) { std::fill(flags.begin() + words.first, flags.begin() + words.last, 1); }
+    bool same_ideograph(int here, int there) const {
+        const char32_t letter = sides_[kHypothesis]->words.letters[token(kHypothesis, here).first];
+        return letter >= 0x3400 && letter == sides_[kReference]->words.letters[token(kReference, there).first];
+    }
 
     float alike(int here, int there, int step, bool strict) const {
         const bool edges[] = {at_edge(kHypothesis, here), at_edge(kReference, there)};
         if (edges[0] || edges[1]) return edges[0] && edges[1];
-        const encoder::Token &one = token(kHypothesis, here), &other = token(kReference, there);
-        if (one.hash == other.hash) return 1;
-        // Pieces of unspaced text are cut differently around a change, so their nearest letters speak for them.
-        if (one.kind == encoder::Kind::kUnspaced &&
-            sides_[0]->words.letters[step > 0 ? one.first : one.last - 1] == sides_[1]->words.letters[step > 0 ? other.first : other.last - 1])
-            return 0.9f;
+        if (token(kHypothesis, here).hash == token(kReference, there).hash) return 1;
         return strict ? 0 : 0.9f * ramp(alignment.cosine(here, there), 0.5f, 0.85f);
     }
 
@@ -153,7 +180,29 @@ private:
         return std::max(straight, 0.6f * std::max(skewed(here + step, there), skewed(here, there + step)));
     }
 
+    // Unspaced text is cut anew around a change, so its letters are compared, from a letter or two inside either piece.
+    float letter_flank(Range here, Range there, int step) const {
+        const auto letter = [&](int side, Range words, int offset) -> char32_t {
+            const std::u32string& letters = sides_[side]->words.letters;
+            const size_t at = step > 0 ? token(side, words.last - 1).last + offset : token(side, words.first).first - 1 - offset;
+            return at < letters.size() ? letters[at] : 0;
+        };
+        int longest = 0;
+        for (const auto& [one, other] : {std::pair{0, 0}, {-1, 0}, {0, -1}, {1, 0}, {0, 1}, {-2, 0}, {0, -2}}) {
+            int same = 0;
+            while (same < 3 && letter(kHypothesis, here, one + same) == letter(kReference, there, other + same)) ++same;
+            longest = std::max(longest, same);
+        }
+        return longest == 3 ? 0.9f : longest == 2 ? 0.6f : 0;
+    }
+
+    // Kept at hand, since a write to a byte would make the compiler read each vector's address again.
     const encoder::Analysis* sides_[2];
+    const encoder::Token* tokens_[2];
+    const Word* words_[2];
+    const int32_t* partners_[2];
+    uint8_t* states_[2];
+    int sizes_[2];
 };
 
 }  // namespace labdep::meaning

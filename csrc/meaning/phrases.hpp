@@ -6,11 +6,10 @@
 #include "encoder/analysis.hpp"
 #include "encoder/vocabulary.hpp"
 #include "meaning/lexicon.hpp"
+#include "meaning/spelling.hpp"
 #include "meaning/terms.hpp"
 
 namespace labdep::meaning {
-
-inline bool is_hangul(char32_t letter) { return letter - 0xAC00 < 11172u; }
 
 // Scratch space for one thread.
 class PhraseReader {
@@ -137,7 +136,7 @@ private:
                     if (whole) word.flags &= ~Word::kContent;
                     continue;
                 case Mark::kRole:
-                    if (!weak) word.role = static_cast<uint8_t>(entry.value());
+                    if (!weak || ends_noun(entry, words, from, to)) word.role = static_cast<uint8_t>(entry.value()), segment_->marks.passive |= word.role == kPassive;
                     if (whole) set_all(words, 0, Word::kContent);
                     continue;
                 case Mark::kNegation:
@@ -164,6 +163,11 @@ private:
             }
             word.length = static_cast<uint8_t>(words.last - words.first);
         }
+    }
+
+    // A Japanese particle often shares a piece with the end of its noun.
+    bool ends_noun(Entry entry, Range words, uint32_t from, uint32_t to) const {
+        return entry.value() >= kFirstPostposition && from && to == tokens_[words.last - 1].last && !is_kana(segment_->words.letters[from - 1]);
     }
 
     bool shouts(int word) const { return (word && tokens_[word - 1].capitals & 2) || (word + 1 < size_ && tokens_[word + 1].capitals & 2); }

@@ -24,7 +24,9 @@ public:
             links_.push_back({here, there});
         }
         if (!in_order) find_changed_places();
+        const bool voiced = pair_[kHypothesis].marks.passive || pair_[kReference].marks.passive;
         for (int i = 0; i + 1 < count(); ++i) {
+            if (voiced && relation(kHypothesis, links_[i].here) <= Relation::kPatient) find_changed_voice(i);
             if (!role_changed(links_[i])) continue;
             for (int j = i + 1; j < std::min(i + 5, count()); ++j)
                 if (!pair_.settled(kHypothesis, links_[i].here) && !pair_.settled(kHypothesis, links_[j].here))
@@ -81,7 +83,7 @@ private:
         if (!weight) return;
         const auto hull = [](Range a, Range b) { return Range{std::min(a.first, b.first), std::max(a.last, b.last)}; };
         const Range here = hull(x.here, y.here), there = hull(x.there, y.there);
-        pair_.report(Category::kRoles, kHypothesis, here, there, weight * pair_.trust(kHypothesis, here, there));
+        pair_.report(Category::kRoles, kHypothesis, here, there, pair_.trusted(weight, kHypothesis, here, there));
     }
 
     // Looks for blocks X P Y that the reference has as Y P X, where the pivot P may be empty.
@@ -135,9 +137,11 @@ private:
         const float fit = std::min(pair_.fit(kHypothesis, x.here, y.there), pair_.fit(kHypothesis, y.here, x.there));
         if (contrasts || (marked && adposition(roles[0]) && adposition(roles[1]))) return ramp(fit, 0.3f, 0.6f);
         const bool named = is_named(x) && is_named(y);
-        if (!here.content && !((named || flipped(x, y)) && (marked || roles[0] != roles[1] || named))) return 0;
+        // With no verb between them, they may be one name or noun phrase that has been turned round.
+        const bool around_auxiliary = named && !marked && length(pivots[0]), by_articles = roles[0] && roles[1] && roles[0] != roles[1];
+        if (!here.content && !around_auxiliary && !marked && !((by_articles || named) && flipped(x, y))) return 0;
         if (!may_be_participant(x) || !may_be_participant(y) || (here.content && !has_predicate(pivots[0], pivots[1]))) return 0;
-        return named || flipped(x, y) ? ramp(fit, 0.45f, 0.7f) : 0.8f * ramp(fit, 0.65f, 0.9f);
+        return (named && (here.content || !marked)) || flipped(x, y) ? ramp(fit, 0.45f, 0.7f) : 0.8f * ramp(fit, 0.65f, 0.9f);
     }
 
     // "A is above B" is "B is below A", so those opposites are no conflict either.
@@ -184,14 +188,30 @@ private:
         return false;
     }
 
-    // One is the agent and the other the patient or the recipient, and in the reference it is the other way round.
+    // One is the agent and the other the patient, or has some other role, and in the reference it is the other way round.
     bool flipped(Link a, Link b) const {
         const Relation one = relation(kHypothesis, a.here), other = relation(kHypothesis, b.here);
-        return one != other && is_core(one) && is_core(other) && one == relation(kReference, b.there) && other == relation(kReference, a.there);
+        return one != other && std::max(one, other) <= Relation::kOblique && one == relation(kReference, b.there) && other == relation(kReference, a.there);
     }
 
     bool flipped(const Block& x, const Block& y) const {
         return any_link(x, [&](Link a) { return any_link(y, [&](Link b) { return flipped(a, b); }); });
+    }
+
+    // One side has an agent and then a patient, and the other has the two in the same order around a passive.
+    void find_changed_voice(int i) {
+        for (int j = i + 1; j < std::min(i + 3, count()) && !pair_.settled(kHypothesis, links_[i].here); ++j) {
+            const Range spans[] = {{links_[i].here, links_[j].here}, {links_[i].there, links_[j].there}};
+            if (length(spans[1]) <= 0 || std::max(length(spans[0]), length(spans[1])) > kLongest) continue;
+            const Between found[] = {between(kHypothesis, spans[0]), between(kReference, spans[1])};
+            if (!found[0].passives == !found[1].passives || found[0].lists || found[1].lists) continue;
+            const int passive = found[kReference].passives > 0, active = 1 - passive;
+            const int agent = spans[active].first, patient = spans[active].last, other = spans[passive].last;
+            if (relation(active, agent) != Relation::kAgent || relation(active, patient) != Relation::kPatient) continue;
+            const bool unspaced = pair_.token(passive, other).kind == encoder::Kind::kUnspaced;
+            const bool marked = found[passive].copula || unspaced || role(passive, other) >= kFirstPreposition;
+            if (marked && !found[active].copula && role(active, patient) < kFirstPreposition) report(block(i, i + 1), block(j, j + 1), 0.8f);
+        }
     }
 
     int role(int side, int word) const { return pair_.role_of(side, {word, word + 1}); }
@@ -199,7 +219,9 @@ private:
     bool role_changed(Link link) const {
         const Relation one = relation(kHypothesis, link.here), other = relation(kReference, link.there);
         if (one != other && is_core(one) && is_core(other)) return true;
-        const int own = role(kHypothesis, link.here);
+        bool moved = false;
+        for (int offset : {-2, -1, 1}) moved |= pair_.hash(kHypothesis, link.here + offset) != pair_.hash(kReference, link.there + offset);
+        const int own = moved ? role(kHypothesis, link.here) : 0;
         return own && own != role(kReference, link.there);
     }
 
@@ -208,7 +230,8 @@ private:
         const int roles[] = {role(kHypothesis, a.here), role(kHypothesis, b.here), role(kReference, a.there), role(kReference, b.there)};
         if (roles[0] && roles[1] && roles[0] != roles[1] && roles[0] == roles[3] && roles[1] == roles[2])
             return flipped(a, b) || (b.here - a.here <= 4 && std::abs(b.there - a.there) == b.here - a.here) ? 1 : 0;
-        if (!flipped(a, b) || pair_[kHypothesis].traits[a.here].head != pair_[kHypothesis].traits[b.here].head) return 0;
+        if (!flipped(a, b) || !is_core(std::max(relation(kHypothesis, a.here), relation(kHypothesis, b.here)))) return 0;
+        if (pair_[kHypothesis].traits[a.here].head != pair_[kHypothesis].traits[b.here].head) return 0;
         if (!pair_.same_head(kHypothesis, a.here, a.there) || !pair_.same_head(kHypothesis, b.here, b.there)) return 0;
         if ((roles[0] || roles[1]) && roles[0] == roles[2] && roles[1] == roles[3]) return 0;
         const bool reordered = b.there < a.there;

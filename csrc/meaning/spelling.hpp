@@ -18,6 +18,9 @@ public:
     // possible and impossible, import and export, careful and careless
     bool oppose(Letters one, Letters other) const {
         if (std::min(one.size(), other.size()) < kShortestStem) return false;
+        const auto alike_at = [&](size_t here, size_t there) { return one[here] == other[there]; };
+        if (!(alike_at(0, 0) & alike_at(3, 3)) && !(alike_at(one.size() - 1, other.size() - 1) & alike_at(one.size() - 4, other.size() - 4)))
+            return false;
         const size_t start = std::mismatch(one.begin(), one.end(), other.begin(), other.end()).first - one.begin();
         const size_t end = std::mismatch(one.rbegin(), one.rend(), other.rbegin(), other.rend()).first - one.rbegin();
         // The shared letters may reach into the affixes, as in "intra" and "extra".
@@ -72,22 +75,34 @@ private:
 
 // Japanese writes its endings in hiragana.
 inline bool is_kana(char32_t letter) { return letter - 0x3040 < 0x60u; }
+inline bool is_katakana(char32_t letter) { return letter - 0x30A0 < 0x60u; }
+inline bool is_hangul(char32_t letter) { return letter - 0xAC00 < 11172u; }
 
-// Enough to tell Latin, Greek, Cyrillic and the rest apart.
-inline int script_of(char32_t letter) {
-    return letter < 0x370 || (letter >= 0x1E00 && letter < 0x1F00) ? 0 : letter < 0x400 ? 1 : letter < 0x530 ? 2 : letter < 0x3000 ? 3 : 4;
+enum Script { kLatinScript, kGreekScript, kCyrillicScript, kFirstCaselessScript, kEastAsianScript };
+
+inline Script script_of(char32_t letter) {
+    if (letter < 0x370 || letter - 0x1E00 < 0x100u) return kLatinScript;
+    return letter < 0x400 ? kGreekScript : letter < 0x530 ? kCyrillicScript : letter < 0x3000 ? kFirstCaselessScript : kEastAsianScript;
 }
 
 // Spellings of one name differ most in their vowels and accents.
 inline bool is_unstable(char32_t letter) {
-    return (letter >= 0xC0 && letter < 0x250) || Letters(U"aeiouyhjwаеёиійоуыэюяьъ").find(letter) != Letters::npos;
+    constexpr auto bits = [](Letters letters, char32_t first) {
+        uint64_t mask = 0;
+        for (char32_t own : letters) mask |= uint64_t{1} << (own - first);
+        return mask;
+    };
+    constexpr uint64_t kLatin = bits(U"aeiouyhjw", U'a'), kCyrillic = bits(U"аеёиійоуыэюяьъ", U'а');
+    if (letter - U'a' < 26u) return kLatin >> (letter - U'a') & 1;
+    return letter - U'а' < 64u ? kCyrillic >> (letter - U'а') & 1 : letter >= 0xC0 && letter < 0x250;
 }
 
 // Whether two words may be spellings, inflections or transliterations of one name.
 inline bool one_name(Letters one, Letters other) {
     constexpr size_t kLongest = 24;
     if (script_of(one[0]) != script_of(other[0])) return true;
-    if (script_of(one[0]) == 4 && one[0] >= 0x3400) return one.find_first_of(other.substr(0, kLongest)) != Letters::npos;
+    // Each ideograph or syllable of Korean says so much that one in common will do.
+    if (one[0] >= 0x3400) return one.find_first_of(other.substr(0, kLongest)) != Letters::npos;
     one = one.substr(0, kLongest), other = other.substr(0, kLongest);
     if (one.size() > other.size()) std::swap(one, other);
     if (one.size() >= 3 && other.find(one) != Letters::npos) return true;

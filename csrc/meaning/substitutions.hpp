@@ -6,6 +6,8 @@
 
 namespace labdep::meaning {
 
+constexpr float kLeastNameOdds = -1.5f;
+
 class Substitutions {
 public:
     explicit Substitutions(Pair& pair) : pair_(pair), affixes_(pair.lexicon, pair.languages()) {}
@@ -44,9 +46,13 @@ private:
         const int places[] = {pair_.partner(kHypothesis, here), after, before, after + 1, before - 1};
         int chosen = -1;
         Difference worst{};
-        for (const int* place = places; place != std::end(places); ++place) {
+        const Word& word = pair_.word(kHypothesis, here);
+        // A word that is known by its letters alone has an opposite only in one that is spelt much like it.
+        const bool plain = !(word.sense | word.named | word.person) && !word.is(Word::kName);
+        for (const int *place = places, *end = plain ? places + 3 : std::end(places); place != end; ++place) {
             const int there = *place;
             if (!pair_.has(kReference, there) || std::find(places, place, there) != place || pair_.settled(kReference, there)) continue;
+            if (word.named && word.named == pair_.word(kReference, there).named && !pair_.kept(kHypothesis, here)) return excuse(here, there);
             Difference difference = differ(here, there);
             if (!difference.weight) continue;
             difference.weight *= sureness(difference, here, there);
@@ -54,7 +60,14 @@ private:
         }
         if (chosen < 0 || (worst.category == Category::kOpposite && negation_makes_up(here, chosen))) return;
         const Range others = pair_.phrase(kReference, chosen);
-        pair_.report(worst.category, kHypothesis, words, others, worst.weight * pair_.trust(kHypothesis, words, others));
+        pair_.report(worst.category, kHypothesis, words, others, pair_.trusted(worst.weight, kHypothesis, words, others));
+    }
+
+    // "USA" is "United States", but another ending on the same word is a difference of form.
+    void excuse(int here, int there) {
+        const Letters one = pair_.letters(kHypothesis, here), other = pair_.letters(kReference, there);
+        if (one[0] == other[0] && one.size() + 2 >= other.size() && other.size() + 2 >= one.size()) return;
+        pair_.excuse(kHypothesis, pair_.phrase(kHypothesis, here)), pair_.excuse(kReference, pair_.phrase(kReference, there));
     }
 
     Difference differ(int here, int there) const {
@@ -76,22 +89,29 @@ private:
             return weak ? Difference{Category::kOpposite, 0.9f, 0.7f, 1} : Difference{Category::kOpposite, 1, 0.35f, 0.8f};
         }
         if (same || pair_.lexicon.alike(one.sense, other.sense) || !(one.flags & other.flags & Word::kContent)) return {};
-        const Letters letters = pair_[kHypothesis].words.folded(here), others = pair_[kReference].words.folded(there);
         if (one.flags & other.flags & Word::kName) {
-            if (one_name(letters, others)) return {};
-            return {Category::kName, name_odds(kHypothesis, here) * name_odds(kReference, there), 0.45f, 0.9f};
+            if (one_name(pair_.letters(kHypothesis, here), pair_.letters(kReference, there))) return {};
+            const float odds = ramp((name_odds(kHypothesis, here) + name_odds(kReference, there)) / 2, -0.75f, 1.25f);
+            return {Category::kName, odds * fixedness(kHypothesis, here) * fixedness(kReference, there), 0.45f, 0.9f};
         }
-        return affixes_.oppose(letters, others) ? Difference{Category::kOpposite, 1, 0.3f, 0.75f} : Difference{};
+        const bool opposed = affixes_.oppose(pair_[kHypothesis].words.folded(here), pair_[kReference].words.folded(there));
+        return opposed ? Difference{Category::kOpposite, 1, 0.3f, 0.75f} : Difference{};
+    }
+
+    float name_odds(int side, int first) const {
+        float odds = pair_.word(side, first).named ? 2 : kLeastNameOdds;
+        for (int word = first; word < pair_.phrase(side, first).last; ++word) odds = std::max(odds, pair_[side].traits[word].name);
+        return std::min(odds, 3.0f);
     }
 
     // Translators abbreviate as they like, and the words of a long name are mostly plain ones, which have synonyms.
-    float name_odds(int side, int word) const {
+    float fixedness(int side, int word) const {
         if (pair_.word(side, word).named) return 1;
         const auto capitalised = [&](int at) { return pair_.has(side, at) && pair_.token(side, at).capitals == 1 && !pair_.token(side, at).opens_sentence; };
         const bool before = capitalised(word - 1), after = capitalised(word + 1);
         const bool long_name = (before && (after || capitalised(word - 2))) || (after && capitalised(word + 2));
         const bool acronym = pair_.token(side, word).capitals & 2;
-        return ramp(pair_[side].traits[word].name, -1, 1.5f) * (acronym ? 0.25f : long_name ? 0.7f : 1);
+        return acronym ? 0.2f : long_name ? 0.7f : 1;
     }
 
     // Where either word has a counterpart of its own, the two may only have changed places, as in a list.
@@ -109,7 +129,7 @@ private:
         const Word &one = pair_.word(side, here), &other = pair_.word(1 - side, there);
         if (one.person || one.named) return one.person & other.person || (one.named && one.named == other.named);
         if (one.flags & other.flags & Word::kName)
-            return one_name(pair_[side].words.folded(here), pair_[1 - side].words.folded(there));
+            return one_name(pair_.letters(side, here), pair_.letters(1 - side, there));
         return pair_.lexicon.alike(one.sense, other.sense);
     }
 
@@ -140,7 +160,7 @@ private:
             if (!pair_.has(side, at)) continue;
             const bool next = at >= words.first - 1 - hyphen[0] && at <= words.last + hyphen[1];
             if (!pair_.word(side, at).is(Word::kNegation | (next ? Word::kWeakNegation : 0))) continue;
-            if (!pair_.kept(side, at) || std::abs(pair_.partner(side, at) - others.first) > 5) return at;
+            if (!pair_.kept(side, at) || std::abs(pair_.partner(side, at) - others.first) > (next ? 2 : 5)) return at;
         }
         return -1;
     }

@@ -15,14 +15,15 @@ VOCABULARY_SIZE = 120_000
 WORDFREQ_CODES = {"hr": "sh"}
 SIMPLEMMA_CODES = {"hr": "hbs"}
 
-# Participles, which simplemma often takes for lemmas of their own, by the ending that they replace.
-PARTICIPLES = {
-    "en": {"": "ed ing", "e": "ed ing"},
+# Regular forms that simplemma often takes for lemmas of their own, by the ending that they replace.
+_IBERIAN = {"ar": "ado ada ados adas", "er": "ido ida idos idas", "ir": "ido ida idos idas", "o": "a os as"}
+REGULAR_ENDINGS = {
+    "en": {"": "ed ing er est", "e": "ed ing er est"},
     "de": {"en": "t end"},
-    "es": {"ar": "ado", "er": "ido", "ir": "ido"},
-    "pt": {"ar": "ado", "er": "ido", "ir": "ido"},
-    "fr": {"er": "é", "ir": "i", "re": "u"},
-    "it": {"are": "ato", "ere": "uto", "ire": "ito"},
+    "es": _IBERIAN,
+    "pt": _IBERIAN,
+    "fr": {"er": "é ée és ées", "ir": "i ie is ies", "re": "u ue us ues"},
+    "it": {"are": "ato ata ati ate", "ere": "uto", "ire": "ito"},
 }
 
 
@@ -36,8 +37,8 @@ class Forms:
         forms = (form for form in self.by_lemma.get(lemma, ()) if self.ranks.get(form, 0) < within)
         return list(dict.fromkeys([lemma, *forms]))
 
-    def with_participles(self, lemma: str, language: str, within: int) -> list[str]:
-        endings = PARTICIPLES.get(language, {}).items()
+    def with_regular(self, lemma: str, language: str, within: int) -> list[str]:
+        endings = REGULAR_ENDINGS.get(language, {}).items()
         derived = [
             lemma.removesuffix(old) + new for old, news in endings if lemma.endswith(old) for new in news.split()
         ]

@@ -72,7 +72,7 @@ def is_affix(form: str) -> bool:
 
 def stem(lemma: str, language: str) -> str:
     """Japanese and Korean are read letter by letter, so a word's stem stands for all its forms."""
-    if language == "ja" and len(lemma) > 2 and lemma[-1] in "うくぐすつぬぶむるいなの":
+    if language == "ja" and len(lemma) > 1 and lemma[-1] in "うくぐすつぬぶむるいなの":
         return lemma.removesuffix("する") if lemma.endswith("する") else lemma[:-1]
     if language == "ko" and len(lemma) > 2:
         return lemma.removesuffix("다").removesuffix("하") if len(lemma) > 3 else lemma.removesuffix("다")
@@ -122,7 +122,7 @@ class Senses:
             return [lemma.rstrip("!")]
         first, space, rest = lemma.partition(" ")
         irregular = self.wordnet.irregular.get(first, []) if language == "en" else []
-        return [form + space + rest for form in [*forms.with_participles(first, language, within), *irregular]]
+        return [form + space + rest for form in [*forms.with_regular(first, language, within), *irregular]]
 
     def add(self, language: str, forms: Forms, within: int, allowed: Callable[[str], bool]) -> None:
         """`within` bounds how rare a form from the wordnets may be."""
