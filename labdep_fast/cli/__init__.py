@@ -39,6 +39,7 @@ COMMANDS = {
     "evaluator": "Stand in for Moses' evaluator.",
     "mertdir": "Set up a --mertdir for mert-moses.pl.",
     "serve": "Answer requests in Meteor's pipe protocol.",
+    "train-encoder": "Adapt the default model's encoder, or train a new one.",
     "train-parser": "Train a fast parser on CoNLL-U.",
 }
 

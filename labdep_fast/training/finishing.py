@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from labdep_fast.encoder.layout import CONFLICTS, FEATURES
+from labdep_fast.encoder.layout import CONFLICTS, FEATURES, RESPECTS
 from labdep_fast.encoder.stored import EncoderFile
 from labdep_fast.encoder.training.damage import DAMAGES
 from labdep_fast.encoder.training.export import Arrays
@@ -22,6 +22,9 @@ from labdep_fast.matching.faults import FaultFinder
 from labdep_fast.model.link import Link
 
 LEARNED = len(FEATURES) - len(CONFLICTS)  # the features that come first, and whose weights are fitted
+
+_SIDE = [0.2, 0.1, *[0.03] * (len(RESPECTS) - 2)]
+FIRST_WEIGHTS = np.array([*_SIDE, 0.3, *_SIDE, 0.1, 0.05, 0.05])  # where a new encoder's training starts
 
 # Few judged translations have a sure error of meaning, and the references have errors too, so an SVM would give these
 # too little weight for a wrong number to lose to a harmless rewording. They are set, in units of unrelated text.
@@ -48,6 +51,12 @@ def with_digest(arrays: Arrays, settings: dict[str, Any]) -> FaultFinder:
     for name in sorted(arrays):
         digest.update(np.ascontiguousarray(arrays[name]).data)
     return FaultFinder(EncoderFile({"encoder": {**settings, "digest": digest.hexdigest()[:16]}}, arrays))
+
+
+def unmarked(arrays: Arrays, settings: dict[str, Any]) -> FaultFinder:
+    """An encoder that gives features, before there are weights by which to mark errors."""
+    marking = {"weights": [0.0] * len(FEATURES), "error": 1.0, "major": 1.0, "omission": 1.0}
+    return with_digest(arrays, {**settings, "marking": marking})
 
 
 def sampled_groups(sets: Sequence[JudgedSet], count: int, rng: random.Random) -> list[Group]:

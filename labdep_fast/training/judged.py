@@ -1,4 +1,4 @@
-"""Judgement files as the encoder learns from them: votes between the translations of each sentence, and marked spans."""
+"""Judgement files as the encoder learns from them: votes between each sentence's translations, and marked spans."""
 
 from __future__ import annotations
 

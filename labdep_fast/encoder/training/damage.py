@@ -49,6 +49,13 @@ def prefaced(text: str, other: str, rng: random.Random) -> str:
     return f"{joint.join(words[: rng.randint(3, 6)])}: {text}"
 
 
+def mistranslated(text: str, other: str, rng: random.Random) -> str:
+    (words, joint), wrong = _parts(text), _parts(other)[0]
+    # The longer of two draws is mostly a content word.
+    place = max(rng.choices(range(len(words)), k=2), key=lambda index: len(words[index]))
+    return joint.join([*words[:place], max(rng.choices(wrong, k=2), key=len), *words[place + 1 :]])
+
+
 def lower_cased(text: str, other: str, rng: random.Random) -> str:
     return text.lower()
 
@@ -63,4 +70,4 @@ def misspelt(text: str, other: str, rng: random.Random) -> str:
     return text[:at] + text[at + 1 :]
 
 
-DAMAGES: tuple[Damage, ...] = (halved, gapped, doubled, looped, shuffled, prefaced, lower_cased, misspelt)
+DAMAGES: tuple[Damage, ...] = (halved, gapped, doubled, looped, shuffled, prefaced, mistranslated, lower_cased, misspelt)

@@ -36,6 +36,9 @@ class Student(nn.Module):
         self.shapes = nn.Parameter(torch.zeros(SHAPES, WIDTH))
         self.centres = nn.Parameter(torch.randn(languages, OUTPUTS["language"]) * 0.1)
         self.network = Network(WIDTH, hidden, dilations)
+        # Imitation says nothing about costs, so every word leaves it with costs of 1.
+        for parameter in self.network.output.parameters():
+            dict(zip(OUTPUTS, parameter.data.split(list(OUTPUTS.values())), strict=True))["costs"].zero_()
 
     def piece_vectors(self, ids: Tensor) -> Tensor:
         ids = ids.to(self.own.device)

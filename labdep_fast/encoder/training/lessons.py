@@ -70,7 +70,7 @@ def syntax_losses(outputs: Outputs, wanted: Syntax, real: Tensor) -> dict[str, T
 
 
 class _TeacherParser(nn.Module):
-    """A parser that reads the teacher's states. They are alike across languages, so it parses those with no treebank."""
+    """A parser that reads the teacher's states. They are alike in all languages, so it needs no treebank of each."""
 
     def __init__(self, shards: Sequence[_Shard], checkpoint: Path, device: torch.device) -> None:
         super().__init__()
@@ -123,7 +123,7 @@ def prepare_lessons(
     treebanks: Mapping[str, Sequence[Tree]],
     vocabulary: Vocabulary,
     teacher: Teacher,
-    work: Path,
+    parser_checkpoint: Path,
     device: torch.device,
 ) -> Lessons:
     """Both mappings go by language, and languages are numbered in the order of their codes."""
@@ -136,7 +136,7 @@ def prepare_lessons(
         for shard in _shards(languages.index(code), [written(tree)[0] for tree in trees], trees, vocabulary, teacher)
     ]
     log.info("training a parser on the teacher's states")
-    parser = _TeacherParser(parsed, work / "teacher-parser.pt", device)
+    parser = _TeacherParser(parsed, parser_checkpoint, device)
     shards = plain + parsed
     return Lessons(
         WordTable.of([shard.split for shard in shards]),

@@ -28,12 +28,12 @@ UNRELATED_LOSS = 1.0  # what unrelated text is trained to lose, in every languag
 NEIGHBOUR_SHARE = 0.2  # as in csrc/faults/errors.cpp
 
 _MOST_HYPOTHESES = 8  # of one group in one batch
-_DAMAGED_SHARE = 0.35  # of groups
+_DAMAGED_SHARE = 0.5  # of groups
 _TIE_WEIGHT = 0.3
 _LEVEL_SLOPE = 0.1  # of the loss, for a standard deviation of people's scores
 _PLAIN_WORDS = 768
 _LONGEST_PLAIN = 64
-_WEIGHTS = {"ranks": 1.0, "damage": 0.05, "levels": 0.02, "spans": 0.3, "scale": 0.3, "vectors": 0.5, "classes": 0.3}
+_WEIGHTS = {"ranks": 1.0, "damage": 0.05, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.1, "classes": 0.2}
 
 Spans = Sequence[tuple[int, int, float]]  # characters, and the share of the raters who marked them
 
@@ -172,7 +172,8 @@ class _Batch:
             damaged = rng.choice(DAMAGES)(sound, other.reference, rng).strip()
             # Long text is not doubled, since the whole batch would be padded to it.
             if damaged and damaged != sound and len(damaged) < len(sound) + 40:
-                self.damaged.append((first, add(damaged)))
+                # It also loses to another system's output, which says how much such damage should cost.
+                self.damaged += [(first, spoilt := add(damaged)), (first + len(chosen) - 1, spoilt)]
         elif rng.random() < _DAMAGED_SHARE / 2 and 20 < len(group.source) < 1.3 * len(group.reference) + 100:
             self.copied_sources.append(add(group.source))
 
@@ -200,7 +201,7 @@ def _judged_losses(
     if (known := ~levels.isnan()).any():
         found = (0.4 + usual / 10 - compared.rates() @ tuner.weights) / _LEVEL_SLOPE
         losses["levels"] = nn.functional.huber_loss(found[known], levels[known])
-    shortfalls = [nn.functional.softplus(3 * (steep[sound] - steep[spoilt])) for sound, spoilt in batch.damaged]
+    shortfalls = [nn.functional.softplus(2 * (steep[sound] - steep[spoilt])) for sound, spoilt in batch.damaged]
     shortfalls += [10 * (1.1 * UNRELATED_LOSS - loss[pair]).relu().square() for pair in batch.copied_sources]
     if shortfalls:
         losses["damage"] = torch.stack(shortfalls).mean()
@@ -256,6 +257,6 @@ def _plain_losses(
         "vectors": drift("vector")[read.real].mean(),
         "classes": classes[read.real].mean(),
         "scale": nn.functional.huber_loss(
-            (unrelated.rates() @ tuner.weights / UNRELATED_LOSS).log(), torch.zeros_like(unrelated.mass)
+            (unrelated.rates() @ tuner.weights / UNRELATED_LOSS).clamp(min=0.1).log(), torch.zeros_like(unrelated.mass)
         ),
     }
