@@ -13,7 +13,7 @@ namespace labdep::encoder {
 
 enum class Class : uint8_t { kSpace, kLetter, kUnspaced, kDigit, kSign, kMark };
 
-// Kept in step with labdep_fast/encoder/training/characters.py, which packs it.
+// Kept in step with labdep_fast/encoder/characters.py, which packs it.
 struct Character {
     uint32_t bits;
 

@@ -45,5 +45,6 @@ def command(output: str, work: str | None, device: str | None, jobs: int | None,
         from labdep_fast.training.encoder import EncoderRecipe, train_encoder
 
         given["init"] = given["init"] or (None if given["teacher"] else "default")
-        train_encoder(EncoderRecipe(**given | {"weights": dict(given["weights"])}), folder, device).save(output)
+        given["weights"] = dict(given["weights"])
+        train_encoder(EncoderRecipe(**given), folder, device).save(output)
     click.echo(f"Wrote {output}")

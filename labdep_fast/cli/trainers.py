@@ -16,7 +16,9 @@ from labdep_fast._util.parallel import available_cores
 from labdep_fast.errors import InputError, MissingExtraError
 
 seed_option = click.option("--seed", type=click.IntRange(0, 2**31), default=1, show_default=True)
-work_option = click.option("--work", type=click.Path(file_okay=False), help="Keep checkpoints here, to go on after a stop.")
+work_option = click.option(
+    "--work", type=click.Path(file_okay=False), help="Keep checkpoints here, to go on after a stop."
+)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labdep_fast.encoder.training.characters import Class, character_class, fold
+from labdep_fast.encoder.characters import Class, character_class, fold
 from labdep_fast.encoder.vocabulary import piece_hash
 
 NEGATING_AFFIX = 0xFFFF
