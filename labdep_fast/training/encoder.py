@@ -1,4 +1,4 @@
-"""From a teacher, text, treebanks and judgements, or from an earlier model and judgements, to a model with an encoder."""
+"""From judgements, and an earlier model or a teacher with text and treebanks, to a model with an encoder."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from labdep_fast.encoder.vocabulary import Vocabulary
 from labdep_fast.errors import InputError
 from labdep_fast.model.functions import LinearFunction
 from labdep_fast.model.model import Model, load_model
-from labdep_fast.syntax.training.treebank import read_trees
+from labdep_fast.syntax.training.treebank import Tree, read_trees
 from labdep_fast.text.cleaning import clean
 from labdep_fast.text.lines import read_lines
 from labdep_fast.training import finishing
@@ -117,7 +117,7 @@ def _judged_set(recipe: EncoderRecipe, path: FilePath) -> JudgedSet:
 
 
 def _texts(recipe: EncoderRecipe) -> dict[str, list[str]]:
-    texts = defaultdict(list)
+    texts: defaultdict[str, list[str]] = defaultdict(list)
     for path in recipe.text:
         lines = [text for line in read_lines(path, recipe.encoding) if (text := clean(line))]
         if len(lines) < 2:
@@ -133,7 +133,9 @@ def _tuning_schedule(recipe: EncoderRecipe, sets: Sequence[JudgedSet]) -> Schedu
     return Schedule(words, batch_words=3072, rate=1e-3 if recipe.init else 2e-3, weight_decay=0.0, seed=recipe.seed)
 
 
-def _imitated(recipe: EncoderRecipe, texts: dict[str, list[str]], work: Path, key: str, device: torch.device) -> EncoderFile:
+def _imitated(
+    recipe: EncoderRecipe, texts: dict[str, list[str]], work: Path, key: str, device: torch.device
+) -> EncoderFile:
     from labdep_fast.encoder.training.imitation import Student, imitate, student_arrays
     from labdep_fast.encoder.training.lessons import prepare_lessons
     from labdep_fast.encoder.training.pieces import build_pieces
@@ -141,12 +143,14 @@ def _imitated(recipe: EncoderRecipe, texts: dict[str, list[str]], work: Path, ke
 
     path = work / f"imitation-{key}.encoder"
     if not path.exists():
-        treebanks = defaultdict(list)
+        treebanks: defaultdict[str, list[Tree]] = defaultdict(list)
         for language, treebank in recipe.treebanks:
             treebanks[language] += read_trees([treebank])
         languages = sorted({*texts, *treebanks})
         if len(languages) > _MOST_LANGUAGES:
-            raise InputError(f"the text and treebanks are in {len(languages)} languages; the limit is {_MOST_LANGUAGES}")
+            raise InputError(
+                f"the text and treebanks are in {len(languages)} languages; the limit is {_MOST_LANGUAGES}"
+            )
         torch.manual_seed(recipe.seed)
         teacher = Teacher(str(recipe.teacher), recipe.revision, work / "teacher", device)
         pieces = build_pieces(teacher, WIDTH)
@@ -169,7 +173,7 @@ def _record(recipe: EncoderRecipe) -> dict[str, Any]:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         return {"file": "/".join(Path(path).parts[-2:]), "sha256": digest}
 
-    record = asdict(recipe) | {"task": "rank", "version": __version__, "init": None}
+    record: dict[str, Any] = asdict(recipe) | {"task": "rank", "version": __version__, "init": None}
     weights = record.pop("weights")
     record["judgements"] = [described(path) | {"weight": weights.get(str(path), 1)} for path in recipe.judgements]
     record["text"] = [described(path) for path in recipe.text]

@@ -19,6 +19,7 @@ from labdep_fast.encoder.training.preferences import UNRELATED_LOSS, Group, Judg
 from labdep_fast.learning.judgements import Floats
 from labdep_fast.learning.svm.fitting import Svm
 from labdep_fast.matching.faults import FaultFinder
+from labdep_fast.model.functions import LinearFunction
 from labdep_fast.model.link import Link
 
 LEARNED = len(FEATURES) - len(CONFLICTS)  # the features that come first, and whose weights are fitted
@@ -82,6 +83,7 @@ def fit_weights(finder: FaultFinder, sets: Sequence[JudgedSet], start: Floats, s
         rows += len(texts)
     better, worse, votes = map(np.array, zip(*pairs, strict=True))
     function = Svm(nonnegative=True).fit_ranking(np.concatenate(blocks), better, worse, _SVM_C, votes / votes.sum())
+    assert isinstance(function, LinearFunction)
     # Whatever a small sample says, each fault keeps some of the weight that the encoder was trained with.
     return start * np.maximum(function.weights, 0.25 * function.weights.mean())
 

@@ -92,7 +92,7 @@ class _Column:
         return _ratio(np.bincount(item, np.nan_to_num(scores)), np.bincount(item, ~np.isnan(scores)))
 
 
-def _ratio(sums: Floats, counts: Floats) -> Floats:
+def _ratio(sums: NDArray[np.number], counts: NDArray[np.number]) -> Floats:
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 

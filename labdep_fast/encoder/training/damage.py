@@ -70,4 +70,14 @@ def misspelt(text: str, other: str, rng: random.Random) -> str:
     return text[:at] + text[at + 1 :]
 
 
-DAMAGES: tuple[Damage, ...] = (halved, gapped, doubled, looped, shuffled, prefaced, mistranslated, lower_cased, misspelt)
+DAMAGES: tuple[Damage, ...] = (
+    halved,
+    gapped,
+    doubled,
+    looped,
+    shuffled,
+    prefaced,
+    mistranslated,
+    lower_cased,
+    misspelt,
+)
