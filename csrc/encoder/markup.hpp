@@ -18,9 +18,11 @@ inline bool is_digit(char32_t c) { return c - U'0' < 10u; }
 inline bool is_name_part(char32_t c) { return is_letter(c) || is_digit(c) || c == U'_'; }
 inline bool among(char32_t c, Text some) { return some.find(c) != Text::npos; }
 inline char32_t at(Text text, size_t index) { return index < text.size() ? text[index] : 0; }
+inline bool opens_with(Text text, Text prefix) { return text.substr(0, prefix.size()) == prefix; }
 
-// <b>, </b>, <a href="...">, <1/>
+// <b>, </b>, <a href="...">, <1/>. A decoder's <unk> stands for a word, and no translation has to carry it over.
 inline size_t tag(Text text) {
+    if (opens_with(text, U"<unk>") || opens_with(text, U"<UNK>")) return 0;
     const size_t name = at(text, 1) == U'/' ? 2 : 1;
     const size_t close = text.substr(0, kLongestTag).find_first_of(U"<>", 1);
     if (close == Text::npos || text[close] != U'>') return 0;
@@ -56,8 +58,6 @@ inline size_t address(Text text) {
     while (end && among(text[end - 1], U".,;:!?)]'")) --end;
     return end;
 }
-
-inline bool opens_with(Text text, Text prefix) { return text.substr(0, prefix.size()) == prefix; }
 
 // user@example.org
 inline size_t mailbox(Text text) {

@@ -65,10 +65,13 @@ private:
         char32_t* out = words_->letters.data() + first;
         uint32_t length = 0, capitals = 0;
         uint64_t hash = piece_seed(true);
-        for (Character c; (c = character(start + length)).type() == Class::kLetter || c.type() == Class::kMark; ++length) {
+        // The first character is taken whatever its class, so that a damaged table cannot stall the splitter.
+        Character c = character(start);
+        do {
             hash = extend_hash(hash, out[length] = c.folded());
             capitals |= c.capital() << (length & 31);
-        }
+            c = character(start + ++length);
+        } while (c.type() == Class::kLetter || c.type() == Class::kMark);
         letters_ += length;
         add_pieces(letters_since(first), hash);
         return add_token(Kind::kLetters, start, start + length, first, hash, capitals);

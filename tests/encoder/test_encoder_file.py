@@ -125,8 +125,6 @@ def test_any_contents_are_refused_or_stay_inside_the_text(small, share, data, se
     name = data.draw(st.sampled_from(tables) | st.sampled_from(sorted(stored.arrays)))
     content = stored.arrays[name].reshape(-1).view(np.uint8)
     places = rng.integers(len(content), size=1 + int(share * len(content)))
-    if name == "characters":
-        places = places[places % 4 != 2]  # the byte that holds the class
     content[places] = rng.integers(256, size=len(places))
     hypotheses = [*HYPOTHESES, text]
     with suppress(InputError):

@@ -60,6 +60,7 @@ def test_markup_is_one_word(words, markup):
     ("text", "expected"),
     [
         ("a < b > c", "a < b > c"),
+        ("an <unk> word", "an < unk > word"),
         ("50% of {a b}", "50 % of { a b }"),
         ("1,234.5, then 3.", "1,234.5 , then 3 ."),
         ("Wait... don't", "Wait ... don ' t"),
