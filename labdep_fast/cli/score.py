@@ -110,14 +110,20 @@ class _Sampling(NamedTuple):
     def _interval(self, result: Result) -> significance.Interval | None:
         if not (self.confidence or self.paired_bs):
             return None
-        shares = result.shares(counted_rows([result]))
-        return significance.confidence_interval(shares, resamples=self.resamples, seed=self.seed, bounds=result.bounds)
+        statistics = result.statistics(counted_rows([result]))
+        return significance.confidence_interval(
+            statistics, resamples=self.resamples, seed=self.seed, bounds=result.bounds, formula=result.formula
+        )
 
     def _p(self, baseline: Result, result: Result) -> float | None:
         if result is baseline or not (self.paired_bs or self.paired_ar):
             return None
         rows = counted_rows([baseline, result])
-        before, after = baseline.shares(rows), result.shares(rows)
+        before, after = baseline.statistics(rows), result.statistics(rows)
         if self.paired_bs:
-            return significance.paired_bootstrap(before, after, resamples=self.resamples, seed=self.seed)
-        return significance.paired_randomization(before, after, trials=self.trials, seed=self.seed)
+            return significance.paired_bootstrap(
+                before, after, resamples=self.resamples, seed=self.seed, formula=result.formula
+            )
+        return significance.paired_randomization(
+            before, after, trials=self.trials, seed=self.seed, formula=result.formula
+        )

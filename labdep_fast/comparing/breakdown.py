@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labdep_fast.comparing.results import Result, Rows
-from labdep_fast.learning.significance import Interval, confidence_intervals
+from labdep_fast.learning.significance import Interval, confidence_intervals, corpus_scores
 from labdep_fast.text.cleaning import clean
 
 BY_LENGTH = "length"
@@ -44,9 +44,9 @@ def rows_by_length(references: Sequence[str], rows: Rows) -> dict[str, Rows]:
 
 
 def break_down(results: Sequence[Result], groups: Mapping[str, Rows], resamples: int, seed: int) -> list[Group]:
-    scored = []
+    scored, bounds, formula = [], results[0].bounds, results[0].formula
     for label, rows in groups.items():
-        shares = np.array([result.shares(rows) for result in results])
-        intervals = confidence_intervals(shares, resamples=resamples, seed=seed, bounds=results[0].bounds)
-        scored.append(Group(label, len(rows), shares.mean(1).tolist(), intervals))
+        statistics = np.array([result.statistics(rows) for result in results])
+        intervals = confidence_intervals(statistics, resamples=resamples, seed=seed, bounds=bounds, formula=formula)
+        scored.append(Group(label, len(rows), corpus_scores(statistics, formula).tolist(), intervals))
     return scored

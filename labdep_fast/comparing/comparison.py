@@ -166,9 +166,12 @@ def compare(
     names = sorted(results, key=lambda name: -sign * results[name][0].score)
     ranked = [results[name][0] for name in names]
     rows = counted_rows(ranked)
-    shares = np.array([result.shares(rows) for result in ranked])
-    intervals = significance.confidence_intervals(shares, resamples=resamples, seed=seed, bounds=ranked[0].bounds)
-    uncorrected = significance.all_pairs_randomization(shares, trials=trials, seed=seed)
+    statistics, formula = np.array([result.statistics(rows) for result in ranked]), ranked[0].formula
+    intervals = significance.confidence_intervals(
+        statistics, resamples=resamples, seed=seed, bounds=ranked[0].bounds, formula=formula
+    )
+    sampled = significance.all_pairs_randomization(statistics, trials=trials, seed=seed, formula=formula)
+    uncorrected = significance.upper_estimate(sampled, trials)
     p_values = ranking.corrected(uncorrected)
     beats = np.triu(p_values < alpha)
 

@@ -13,6 +13,7 @@ from labdep_fast.learning.significance import Scores
 
 # The strictest step of Holm's correction should leave room for a few trials as extreme as the data, not just for none.
 _TRIALS_TO_SPARE = 5
+_TRIALS_AT_LEAST = 3  # with no trial as extreme as the data, `upper_estimate` counts three
 
 
 def trials_for(systems: int, alpha: float, at_least: int) -> int:
@@ -20,7 +21,7 @@ def trials_for(systems: int, alpha: float, at_least: int) -> int:
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1, not {alpha}")
     needed = math.ceil(math.comb(systems, 2) / alpha)
-    if needed > significance.MAX_SAMPLES:
+    if _TRIALS_AT_LEAST * needed > significance.MAX_SAMPLES:
         raise InputError(
             f"testing every pair of {systems} systems at alpha {alpha:g} takes over {significance.MAX_SAMPLES:,} "
             "trials; compare fewer systems, or raise alpha"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from labdep_fast.learning.significance import Scores
+from labdep_fast.learning.significance import Formula, Scores
 from labdep_fast.metric import Metric
 from labdep_fast.metric.signature import Signature
 from labdep_fast.text.inputs import Corpus, Inputs, distinct_names
@@ -28,14 +28,15 @@ class Result(Protocol):
     bounds: tuple[float, float]
     lower_is_better: bool
     details: str
+    formula: Formula | None  # from sums of `statistics` to corpus scores; None for their mean
 
     @property
     def segment_scores(self) -> Scores: ...
 
     def signature(self, short: bool = False) -> str: ...
 
-    def shares(self, rows: Rows) -> Scores:
-        """A value for each of these rows, whose mean is their corpus score. Intervals and tests sample them."""
+    def statistics(self, rows: Rows) -> Scores:
+        """What each of these rows adds to their corpus score. Intervals and tests sample them."""
 
 
 class CorpusMetric(Protocol):
@@ -50,6 +51,7 @@ class MeanResult:
     bounds = (0.0, 100.0)
     lower_is_better = False
     details = ""
+    formula: Formula | None = None
 
     def __init__(self, score: Score, title: str | None = None) -> None:
         self.name, self.title, self.score = score.name, title or score.name, score.score
@@ -59,7 +61,7 @@ class MeanResult:
     def signature(self, short: bool = False) -> str:
         return Signature.parse(self._signature).format(short=True) if short else self._signature
 
-    def shares(self, rows: Rows) -> Scores:
+    def statistics(self, rows: Rows) -> Scores:
         scores, counted = self.segment_scores[rows], self.counted[rows]
         # A row may count only because another system wrote something there. It must not move this one's score.
         return np.where(counted, scores, scores[counted].mean()) if counted.any() else scores

@@ -6,7 +6,7 @@ import copy
 import math
 import re
 import warnings
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from labdep_fast._util.progress import progress_bar
 from labdep_fast.comparing.results import Rows
+from labdep_fast.comparing.sacre_formulas import FORMULAS
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.learning.significance import Scores
+from labdep_fast.learning.significance import Formula, Scores
 from labdep_fast.metric.rows import is_blank
 from labdep_fast.text.inputs import Corpus
 from labdep_fast.text.languages import primary_language, target_language
@@ -85,24 +86,18 @@ class SacreResult:
         self.counted = counted
         self.lower_is_better = self.name == "TER"
         self.bounds = (0.0, math.inf if self.lower_is_better else 100.0)
+        self.formula: Formula | None = partial(FORMULAS[type(scorer).__name__], scorer)
         self._scorer, self._statistics = scorer, np.array(statistics)
 
     @cached_property
     def segment_scores(self) -> Scores:
-        return self._scores(self._statistics)
+        return np.array([self._scorer._compute_score_from_stats(row).score for row in self._statistics.tolist()])
 
     def signature(self, short: bool = False) -> str:
         return str(self._scorer.get_signature().format(short))
 
-    def shares(self, rows: Rows) -> Scores:
-        """The jackknife's pseudo-values: the score, plus how far each row pulls it. They make it a mean."""
-        statistics = self._statistics[rows]
-        total = statistics.sum(0)
-        without = self._scores(total - statistics)
-        return self._scores(total[None]) + (len(rows) - 1) * (without.mean() - without)
-
-    def _scores(self, statistics: NDArray[Any]) -> Scores:
-        return np.array([self._scorer._compute_score_from_stats(row).score for row in statistics.tolist()])
+    def statistics(self, rows: Rows) -> Scores:
+        return self._statistics[rows]
 
 
 def _original_text(segment: Any) -> str | None:

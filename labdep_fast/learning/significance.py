@@ -1,4 +1,7 @@
-"""Confidence intervals and paired tests for corpus scores, which are means of segment scores.
+"""Confidence intervals and paired tests for corpus scores.
+
+A corpus score is the mean of its segment scores. For a metric such as BLEU, each segment has a row of statistics in
+place of a score, and `formula` turns their sums [..., values] into corpus scores [...].
 
 The defaults are sacreBLEU's. Each call draws from its seed afresh, so a result does not depend on earlier calls.
 Samples are drawn a batch at a time, which keeps memory flat on large corpora.
@@ -7,7 +10,7 @@ Samples are drawn a batch at a time, which keeps memory flat on large corpora.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -22,11 +25,12 @@ TRIALS = 10_000
 MAX_SAMPLES = 1_000_000
 ALPHA = 0.05
 _BATCH_VALUES = 1 << 18
-_ROUNDING = 1e-9  # a sampled difference this close to the observed one, in proportion, is as large
+_ROUNDING = 1e-12  # a sampled difference this close to the observed one, in proportion to the scores, is as large
 _NORMAL_975 = 1.959964
 _UNBOUNDED = (-math.inf, math.inf)
 
 Scores = NDArray[np.float64]
+Formula = Callable[[Scores], Scores]
 
 
 class Interval(NamedTuple):
@@ -42,66 +46,101 @@ class Interval(NamedTuple):
 
 
 def confidence_interval(
-    scores: ArrayLike, *, resamples: int = RESAMPLES, seed: int = SEED, bounds: tuple[float, float] = _UNBOUNDED
+    scores: ArrayLike,
+    *,
+    resamples: int = RESAMPLES,
+    seed: int = SEED,
+    bounds: tuple[float, float] = _UNBOUNDED,
+    formula: Formula | None = None,
 ) -> Interval:
     """Bootstrap one system's segment scores. The interval stays within `bounds`, and fills them for one segment."""
-    return confidence_intervals(np.asarray(scores)[None], resamples=resamples, seed=seed, bounds=bounds)[0]
+    systems = np.asarray(scores)[None]
+    return confidence_intervals(systems, resamples=resamples, seed=seed, bounds=bounds, formula=formula)[0]
 
 
 def confidence_intervals(
-    systems: ArrayLike, *, resamples: int = RESAMPLES, seed: int = SEED, bounds: tuple[float, float] = _UNBOUNDED
+    systems: ArrayLike,
+    *,
+    resamples: int = RESAMPLES,
+    seed: int = SEED,
+    bounds: tuple[float, float] = _UNBOUNDED,
+    formula: Formula | None = None,
 ) -> list[Interval]:
     """`confidence_interval` for each row of an array [systems, segments]."""
-    scores = _checked(systems)
-    count = scores.shape[1]
-    draws = (rng.integers(count, size=(size, count)) for rng, size in _batches(resamples, count, seed))
+    values, formula = _checked(systems, formula)
+    count, centres = len(values), formula(values.sum(0))
+    batches = _batches(resamples, max(count, values[0].size), seed)
     if count == 1:
-        return [Interval(float(score), *bounds) for score in scores[:, 0]]
-    means = np.hstack([[row[drawn].mean(1) for row in scores] for drawn in draws])
-    centres = scores.mean(1)
-    ends = centres + _widening(count) * (np.quantile(means, [0.025, 0.975], axis=1) - centres)
-    return [Interval(*row) for row in np.vstack([means.mean(1), ends]).clip(*bounds).T.tolist()]
+        return [Interval(score, *bounds) for score in centres.tolist()]
+    sampled = np.vstack([formula(_sums(_drawn(rng, size, count, count), values)) for rng, size in batches])
+    ends = centres + _widening(count) * (np.quantile(sampled, [0.025, 0.975], axis=0) - centres)
+    return [Interval(*row) for row in np.vstack([sampled.mean(0), ends]).clip(*bounds).T.tolist()]
 
 
-def paired_bootstrap(baseline: ArrayLike, system: ArrayLike, *, resamples: int = RESAMPLES, seed: int = SEED) -> float:
+def corpus_scores(systems: ArrayLike, formula: Formula | None = None) -> Scores:
+    values, formula = _checked(systems, formula)
+    return formula(values.sum(0))
+
+
+def paired_bootstrap(
+    baseline: ArrayLike,
+    system: ArrayLike,
+    *,
+    resamples: int = RESAMPLES,
+    seed: int = SEED,
+    formula: Formula | None = None,
+) -> float:
     """Return the two-sided p-value for equal corpus scores, by resampling segments (Koehn 2004)."""
-    before, after = _paired(baseline, system)
-    differences, count = after - before, len(before)
-    # Between equal systems a difference is as likely as its opposite, so both are drawn from. Centring the
+    values, formula = _checked(_paired(baseline, system), formula)
+    count = len(values)
+    # Between equal systems a pair of outputs is as likely either way round, so both ways are drawn from. Centring the
     # differences instead understates their spread: on five segments it rejects one true hypothesis in six.
-    null = np.concatenate([differences, -differences])
-    threshold = _threshold(differences)
+    null = np.concatenate([values, values[:, ::-1]])
+    threshold = _thresholds(values, formula)[0, 1]
     as_large = sum(
-        np.count_nonzero(np.abs(null[rng.integers(2 * count, size=(size, count))].sum(1)) >= threshold)
+        np.count_nonzero(np.abs(np.diff(formula(_sums(_drawn(rng, size, count, 2 * count), null)))) >= threshold)
         for rng, size in _batches(resamples, count, seed)
     )
     return float(as_large + 1) / (resamples + 1)
 
 
-def paired_randomization(baseline: ArrayLike, system: ArrayLike, *, trials: int = TRIALS, seed: int = SEED) -> float:
+def paired_randomization(
+    baseline: ArrayLike, system: ArrayLike, *, trials: int = TRIALS, seed: int = SEED, formula: Formula | None = None
+) -> float:
     """Return the two-sided p-value for equal corpus scores, by swapping outputs (Riezler and Maxwell 2005)."""
-    return float(all_pairs_randomization(_paired(baseline, system), trials=trials, seed=seed)[0, 1])
+    return float(all_pairs_randomization(_paired(baseline, system), trials=trials, seed=seed, formula=formula)[0, 1])
 
 
-def all_pairs_randomization(systems: ArrayLike, *, trials: int = TRIALS, seed: int = SEED) -> Scores:
+def all_pairs_randomization(
+    systems: ArrayLike, *, trials: int = TRIALS, seed: int = SEED, formula: Formula | None = None
+) -> Scores:
     """`paired_randomization` between all rows of an array [systems, segments], as an uncorrected square matrix.
 
     Every pair swaps the same segments in a trial, so one matrix product serves them all.
     """
-    scores = _checked(systems)
-    gains = scores - scores[0]
-    gains = gains[:, gains.any(0)]
-    count = gains.shape[1]
-    first, second = np.triu_indices(len(gains), 1)
-    thresholds = np.array([_threshold(gains[a] - gains[b]) for a, b in zip(first, second, strict=True)])
-    totals, as_large = gains.sum(1), np.zeros(len(first), np.int64)
-    for rng, size in _batches(trials, max(count, len(first)), seed):
+    values, formula = _checked(systems, formula)
+    gains = values - values[:, :1]
+    gains = gains[gains.any((1, 2))]
+    count, totals = len(gains), values.sum(0)
+    first, second = np.triu_indices(len(totals), 1)
+    thresholds, as_large = _thresholds(values, formula)[first, second], np.zeros(len(first), np.int64)
+    pairs_of = [np.flatnonzero(first == system) for system in range(len(totals) - 1)]
+    for rng, size in _batches(trials, max(count, totals.size), seed):
         coins = rng.integers(256, size=(size, (count + 7) // 8), dtype=np.uint8)
-        swapped = totals - 2 * (np.unpackbits(coins, axis=1, count=count).astype(np.float64) @ gains.T)
-        as_large += (np.abs(swapped[:, first] - swapped[:, second]) >= thresholds).sum(0)
-    p_values = np.ones((len(gains), len(gains)))
+        swapped = _sums(np.unpackbits(coins, axis=1, count=count), gains)
+        swapped = np.ascontiguousarray(swapped.T)  # with the trials last, all that follows runs along memory
+        for system, pairs in enumerate(pairs_of):
+            moved = (swapped[:, system, None] - swapped[:, system + 1 :]).T
+            gaps = formula(totals[system] - moved) - formula(totals[system + 1 :] + moved)
+            as_large[pairs] += (np.abs(gaps) >= thresholds[pairs]).sum(0)
+    p_values = np.ones((len(totals), len(totals)))
     p_values[first, second] = p_values[second, first] = (as_large + 1) / (trials + 1)
     return p_values
+
+
+def upper_estimate(p_values: Scores, trials: int) -> Scores:
+    """Sampled p-values plus twice their standard error, so that the luck of the trials cannot lift a test's level."""
+    return np.minimum(p_values + 2 * np.sqrt(p_values * (1 - p_values) / trials), 1)
 
 
 def holm(p_values: ArrayLike) -> Scores:
@@ -119,9 +158,20 @@ def signature_ending(resamples: int | None, trials: int | None, seed: int, short
     return ending and f"{ending}|{'rs' if short else 'seed'}:{seed}"
 
 
-def _threshold(differences: Scores) -> float:
-    # Ties count, which gives identical systems p = 1.
-    return float(abs(differences.sum()) - _ROUNDING * np.abs(differences).sum())
+def _thresholds(values: Scores, formula: Formula) -> Scores:
+    """For each pair of systems, the least difference that is as large as theirs. Identical ones so get p = 1."""
+    scores, sizes = formula(values.sum(0)), formula(np.abs(values).sum(0))
+    return np.abs(scores[:, None] - scores) - _ROUNDING * (sizes[:, None] + sizes)
+
+
+def _drawn(rng: np.random.Generator, samples: int, draws: int, rows: int) -> NDArray[np.intp]:
+    """How often each sample [samples, rows] draws each row."""
+    places = rng.integers(rows, size=(samples, draws)) + rows * np.arange(samples)[:, None]
+    return np.bincount(places.ravel(), minlength=samples * rows).reshape(samples, rows)
+
+
+def _sums(weights: NDArray[np.integer], values: Scores) -> Scores:
+    return np.tensordot(weights.astype(np.float64), values, 1)
 
 
 @cache
@@ -144,18 +194,21 @@ def _batches(samples: int, values_each: int, seed: int) -> Iterator[tuple[np.ran
     return ((rng, min(step, samples - start)) for start in range(0, samples, step))
 
 
-def _checked(systems: ArrayLike) -> Scores:
+def _checked(systems: ArrayLike, formula: Formula | None) -> tuple[Scores, Formula]:
+    """Statistics [segments, systems, values], and their formula. A mean has one value."""
     values = np.asarray(systems, dtype=np.float64)
-    if values.ndim != 2 or not values.size:
-        shape = list(values.shape[1:])
-        raise InputError(f"expected one score for each of one or more segments, got the shape {shape}")
+    if values.ndim != (2 if formula is None else 3) or not values.size:
+        each = "one score" if formula is None else "a row of statistics"
+        raise InputError(f"expected {each} for each of one or more segments, got the shape {list(values.shape[1:])}")
     if not np.isfinite(values).all():
         raise InputError("segment scores must be finite")
-    return values
+    count = values.shape[1]
+    by_segment = np.ascontiguousarray(values.reshape(len(values), count, -1).swapaxes(0, 1))
+    return by_segment, formula or (lambda totals: totals[..., 0] / count)
 
 
 def _paired(baseline: ArrayLike, system: ArrayLike) -> Scores:
-    before, after = _checked(np.asarray(baseline)[None]), _checked(np.asarray(system)[None])
-    if before.size != after.size:
+    before, after = np.asarray(baseline, dtype=np.float64), np.asarray(system, dtype=np.float64)
+    if before.shape != after.shape:
         raise InputError(f"the baseline has {before.size} segment scores and the system has {after.size}")
-    return np.vstack([before, after])
+    return np.stack([before, after])

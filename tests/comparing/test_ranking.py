@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -66,6 +68,14 @@ def test_shuffled_copies_of_equal_systems_differ_in_at_most_one_run_in_twenty(sy
         for seed in range(runs)
     ]
     assert 0 < sum(found) <= 0.05 * runs
+
+
+def test_two_systems_hold_the_level_over_every_shuffle():
+    pool = 100 * np.random.default_rng(0).beta(5, 2, (2, 11))
+    # Swapping all the segments gives the same test, so the first stays as it is.
+    swaps = np.array([(0, *rest) for rest in product([0, 1], repeat=10)], bool)
+    found = [compared(np.where(swap, pool[::-1], pool), resamples=1).p_values[0, 1] < 0.05 for swap in swaps]
+    assert 0.04 < np.mean(found) <= 0.05
 
 
 def test_many_systems_get_enough_trials_to_be_told_apart():
