@@ -6,14 +6,13 @@ All are measured on the test sets, so nothing may be chosen by them.
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-import damage
 import numpy as np
 from markdown_table import print_table
-from recipes import default_model
 
 from labdep_fast import Metric
 from labdep_fast.cli.judgement_options import estimate_text, figure
@@ -22,6 +21,11 @@ from labdep_fast.learning.baselines import baseline_scores
 from labdep_fast.learning.judgements import Floats, Judgements
 from labdep_fast.learning.reading import read_judgements
 from labdep_fast.matching.columns import column_group, column_names
+
+sys.path.insert(0, str(Path(__file__).parent / "recipes"))
+import english_edits
+import syntactic_models
+from segment_split import kept_for_testing
 
 Row = list[str]
 Scores = dict[str, list[Floats]]  # for each metric, an array for each file
@@ -91,19 +95,19 @@ def languages(data: Path) -> Iterator[Row]:
     tests = {"wmt22-mqm en-de": test(held_out(data, "wmt22-mqm/en-de.*"), "de")}
     for lang in ("de", "es", "fr"):
         judged = read_judgements(data / f"judgements/train/wmt12-rr/en-{lang}.tsv.gz")
-        tests[f"wmt12-rr en-{lang}"] = test([judged.select(default_model.kept_for_testing(judged))], lang)
+        tests[f"wmt12-rr en-{lang}"] = test([judged.select(kept_for_testing(judged))], lang)
     return compared(tests)
 
 
 def ablation(data: Path) -> Iterator[Row]:
     """Each row's SVM is fitted anew, on the same encoder."""
-    metric, features = Metric("lfg-f"), ",".join([default_model.FEATURES, *UNUSED])
-    examples = [part for parts in default_model.gather(data, metric, features) for part in parts]
+    metric, features = Metric("lfg-f"), ",".join([syntactic_models.FEATURES, *UNUSED])
+    examples = [part for parts in syntactic_models.gather(data, metric, features) for part in parts]
     groups = [column_group(name) for name in column_names(features, [])]
     changes = {f"Without {name}": left_out + UNUSED for name, left_out in WITHOUT.items()}
     changes["With P, R, `expected` and `words`"] = []
     weights = {
-        name: default_model.fit_weights(examples, [group not in left_out for group in groups])
+        name: syntactic_models.fit_weights(examples, [group not in left_out for group in groups])
         for name, left_out in {"all": UNUSED, **changes}.items()
     }
     columns = []
@@ -120,7 +124,8 @@ def robustness(data: Path) -> Iterator[Row]:
     files = [judged for pattern, _ in ENGLISH.values() for judged in held_out(data, pattern)]
     metric = Metric()
     yield ["", "Cases", "`default`", "chrF"]
-    for name, winners, losers, references in damage.trials(damage.good_cases(files, metric, 1000), 2000):
+    cases = english_edits.good_cases(files, Metric("lfg-f"), 1000)
+    for name, winners, losers, references in english_edits.trials(cases, 2000):
         ours = [metric.segment_scores(texts, [references]) for texts in (winners, losers)]
         chrf = [baseline_scores("chrF", texts, references) for texts in (winners, losers)]
         yield [name.capitalize(), f"{len(winners):,}", *(f"{100 * np.mean(a > b):.1f}" for a, b in (ours, chrf))]

@@ -1,7 +1,7 @@
 """The `syntactic` models of German, Spanish and French beside chrF, on the rows that their agreement is measured on."""
 
 import pytest
-from recipes.default_model import kept_for_testing
+from recipes.segment_split import kept_for_testing
 from sacrebleu import CHRF
 
 from labdep_fast import Metric

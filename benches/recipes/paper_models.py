@@ -33,14 +33,18 @@ def build(data: Path, name: str, partial: str = "full", choose_c: bool = False) 
     return train(files, metric=Metric("lfg-f", partial=partial, progress=True), **settings)
 
 
-@click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--choose-c", is_flag=True, help="Cross-validate, which takes several minutes.")
-def main(data: Path, choose_c: bool) -> None:
+def rebuild(data: Path, choose_c: bool = False) -> None:
     for name in RECIPES:
         training = build(data, name, choose_c=choose_c)
         training.model.save(DATA_FOLDER / f"{name}.en.model")
         click.echo(f"{name}: {training.model.training} {training.tried or ''}")
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--choose-c", is_flag=True, help="Cross-validate, which takes several minutes.")
+def main(data: Path, choose_c: bool) -> None:
+    rebuild(data, choose_c)
 
 
 if __name__ == "__main__":

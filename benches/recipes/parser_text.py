@@ -1,4 +1,4 @@
-"""Write the unlabelled text that a built-in parser learns from: parser_text.py DATA LANG OUTPUT
+"""Choose the unlabelled text that a built-in parser learns from.
 
 It is the human translations of the training judgements and the parallel corpora, a few MT outputs of each, and
 variants of those with similar words swapped in. The data has few topics, and the variants bring in the rest of
@@ -7,23 +7,26 @@ the vocabulary.
 
 from __future__ import annotations
 
-import argparse
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import torch
+from segment_split import TEST_SET, kept_for_testing
 
 from labdep_fast._util.files import atomic_write
+from labdep_fast.learning.reading import read_judgements
 from labdep_fast.syntax.conllu import read_sentences
 from labdep_fast.syntax.training.language_model import LanguageModel
 from labdep_fast.text.cleaning import clean
 from labdep_fast.text.lines import read_lines
 
-# MT outputs for each reference, and variant lines.
-AMOUNTS = {"en": (3, 50_000), "de": (2, 0), "es": (2, 0), "fr": (2, 0)}
-NEIGHBOUR_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+JUDGED_SETS = """ted21-mqm wmt10-rr wmt10-rr-mturk wmt12-rr wmt13-da wmt13-rr wmt15-da wmt16-da wmt21-da wmt21-mqm
+    wmt22-da"""
+CORPORA = "newstest2013 ntrex"
+OUTPUTS_EACH = {"en": 3, "de": 2, "es": 2, "fr": 2}  # MT outputs for each reference
+VARIANTS = 50_000
 NEIGHBOURS = 24
 SWAP_RATE = 0.35
 COMMON_WORDS = 250  # never swapped, since they hold the sentence together
@@ -31,27 +34,24 @@ COMMON_WORDS = 250  # never swapped, since they hold the sentence together
 
 def translations(data: Path, lang: str) -> Iterator[tuple[str, str | None]]:
     """Each human line, with one MT output for the same source if there is one."""
-    for path in sorted((data / "judgements/train").glob("*/*.tsv.gz")):
-        source, target = path.name[:5].split("-")
-        if lang not in (source, target) or path.parent.name.endswith(("adequacy", "fluency")):
-            continue
-        header, *rows = (line.split("\t") for line in read_lines(path))
-        for row in (dict(zip(header, cells, strict=True)) for cells in rows):
-            if lang != "en" and path.parent.name == "wmt12-rr" and int(row["segment"]) % 5 == 0:
-                continue  # the test set of these languages
-            if lang == target:
-                yield row["reference"], row["hypothesis"]
-            elif lang == "en":
-                yield row["source"], None
-    for path in sorted(data.glob(f"parallel/*/{lang}*.txt")):
+    for name in JUDGED_SETS.split():
+        folder = data / "judgements/train" / name
+        for path in sorted(folder.glob(f"*-{lang}.tsv.gz")):
+            judged = read_judgements(path)
+            if lang != "en" and name == TEST_SET:
+                judged = judged.select(~kept_for_testing(judged))
+            yield from zip(judged.references, judged.hypotheses, strict=True)
+        if lang == "en":
+            for path in sorted(folder.glob("en-*.tsv.gz")):
+                yield from ((source, None) for source in read_judgements(path).sources)
+    for path in sorted(path for name in CORPORA.split() for path in data.glob(f"parallel/{name}/{lang}*.txt")):
         references = list(read_lines(path))
         yield from ((line, None) for line in references)
         for system in sorted(path.parent.glob(f"mt/*-{lang}/*.txt")):
             yield from zip(references, read_lines(system), strict=True)
 
 
-def variants(lines: list[str], count: int, cache: Path, rng: random.Random) -> Iterator[str]:
-    model = LanguageModel(NEIGHBOUR_MODEL, cache)
+def variants(lines: list[str], model: LanguageModel, rng: random.Random) -> Iterator[str]:
     frequency = Counter(word.lower() for line in lines for word in line.split())
     common = {word for word, _ in frequency.most_common(COMMON_WORDS)}
     words = [word for word, starts in model.vocabulary() if starts and word.isalpha() and word.isascii()]
@@ -74,34 +74,24 @@ def variants(lines: list[str], count: int, cache: Path, rng: random.Random) -> I
         frequency[chosen] += 1
         return chosen.capitalize() if word[0].isupper() else chosen
 
-    for line in rng.sample(lines, count):
+    for line in rng.sample(lines, min(len(lines), VARIANTS)):
         yield " ".join(map(swap, line.split()))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("lang", choices=AMOUNTS)
-    parser.add_argument("output", type=Path)
-    args = parser.parse_args()
-    outputs_each, variant_count = AMOUNTS[args.lang]
-    rng = random.Random(1)
-
+def write_text(data: Path, lang: str, output: Path, neighbour_model: str | None) -> None:
+    """Variants are added if there is a `neighbour_model`, whose embeddings say which words are similar."""
+    outputs_each, rng = OUTPUTS_EACH[lang], random.Random(1)
     groups: defaultdict[str, set[str]] = defaultdict(set)
-    for reference, hypothesis in translations(args.data, args.lang):
+    for reference, hypothesis in translations(data, lang):
         groups[clean(reference)].update([clean(hypothesis)] if hypothesis else [])
     lines, spare = [], []
     for reference in rng.sample(sorted(groups), len(groups)):
         outputs = rng.sample(sorted(groups[reference]), len(groups[reference]))
         lines += [reference, *outputs[:outputs_each]]
         spare += [reference, *outputs[outputs_each : outputs_each + 2]]
-    if variant_count:
-        for path in sorted(args.data.glob(f"treebanks/{args.lang}_*/train.conllu.gz")):
+    if neighbour_model:
+        for path in sorted(data.glob(f"treebanks/{lang}_*/train.conllu.gz")):
             spare += 2 * [clean(sentence.text) for sentence in read_sentences(path) if len(sentence.words) > 4]
-        lines += variants(spare, variant_count, args.output.parent, rng)
-    with atomic_write(args.output) as file:
+        lines += variants(spare, LanguageModel(neighbour_model, output.parent), rng)
+    with atomic_write(output) as file:
         file.writelines(line + "\n" for line in dict.fromkeys(lines) if line)
-
-
-if __name__ == "__main__":
-    main()

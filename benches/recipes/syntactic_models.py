@@ -1,15 +1,15 @@
-"""Rebuild the `syntactic` models, as is needed whenever a parser changes: default_model.py DATA [LANG...]"""
+"""Rebuild the `syntactic` models, as is needed whenever a parser changes: syntactic_models.py DATA [LANG...]"""
 
 from __future__ import annotations
 
-import argparse
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
+import english_edits
 import numpy as np
-from numpy.typing import NDArray
+from segment_split import half
 
 from labdep_fast import Metric
 from labdep_fast._util.files import DATA_FOLDER
@@ -21,9 +21,6 @@ from labdep_fast.matching.columns import column_names
 from labdep_fast.model.functions import LinearFunction
 from labdep_fast.model.link import Link
 from labdep_fast.model.model import Model
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import damage
 
 # Beside token vectors, P, R, `expected` and `words` gained under 0.05 points on validation data.
 FEATURES = "soft,softdep,chars,facts,confidence,length"
@@ -49,19 +46,10 @@ class Examples:
     share: float
 
 
-def kept_for_testing(judged: Judgements) -> NDArray[np.bool_]:
-    """The rows of wmt12-rr that test German, Spanish and French."""
-    return np.array(judged.segments, int) % 5 == 0
-
-
 def training_files(data: Path, name: str, lang: str) -> Iterator[Judgements]:
     for path in sorted(data.glob(f"judgements/train/{name}/*-{lang}.tsv.gz")):
         judged = read_judgements(path)
-        if lang != "en":
-            # The encoder was tuned on the odd segments.
-            even = np.array(judged.segments, int) % 2 == 0
-            judged = judged.select(even & ~kept_for_testing(judged) if name == "wmt12-rr" else even)
-        yield judged.sample(ITEMS_PER_FILE)
+        yield (judged if lang == "en" else half(judged, name, odd=False)).sample(ITEMS_PER_FILE)
 
 
 def _pairs(judged: Judgements, across_sentences: bool) -> Pairs:
@@ -87,7 +75,8 @@ def judged_examples(data: Path, metric: Metric, features: str) -> Iterator[Examp
 def damage_examples(data: Path, metric: Metric, features: str) -> Iterator[Examples]:
     # Not the sets whose edits the encoder has seen.
     files = [judged for name in ("wmt12-rr", "wmt16-da", "wmt21-mqm") for judged in training_files(data, name, "en")]
-    for name, winners, losers, references in damage.trials(damage.good_cases(files, metric, 500), 500):
+    cases = english_edits.good_cases(files, metric, 500)
+    for name, winners, losers, references in english_edits.trials(cases, 500):
         matrix, _ = metric.features(winners + losers, [2 * references], features)
         rows = np.arange(len(winners))
         yield Examples(
@@ -121,8 +110,8 @@ def curved_link(outputs: Floats, best: float) -> Link:
     return Link(knots, Link.spanning(curved, best=curved_knots[-1])(curved_knots))
 
 
-def build(data: Path, name: str) -> Model:
-    metric = Metric("lfg-f", lang=name, synonyms=False, progress=True)
+def build(data: Path, lang: str) -> Model:
+    metric = Metric("lfg-f", lang=lang, synonyms=False, progress=True)
     cost = C if metric.parser_lang == "en" else C_WITH_LESS_DATA
     judged, damaged = gather(data, metric, FEATURES)
     weights = fit_weights(judged + damaged, cost=cost)
@@ -131,7 +120,7 @@ def build(data: Path, name: str) -> Model:
     columns = np.array(column_names(FEATURES, []))[kept].tolist()
     outputs = function(np.concatenate([part.features[:, kept] for part in judged]))
     return Model(
-        name,
+        "syntactic",
         columns,
         function,
         curved_link(outputs, best=float(function(np.ones((1, kept.sum())))[0])),
@@ -141,16 +130,18 @@ def build(data: Path, name: str) -> Model:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("names", nargs="*", default=["en", "de", "es", "fr"])
-    args = parser.parse_args()
-    for name in args.names:
-        model = build(args.data, name)
-        file = f"syntactic.{name}.model"
-        model.save(DATA_FOLDER / file)
-        print(file, dict(zip(model.columns, model.function.weights.round(2).tolist(), strict=True)))
+def rebuild(data: Path, lang: str) -> None:
+    model, file = build(data, lang), f"syntactic.{lang}.model"
+    model.save(DATA_FOLDER / file)
+    click.echo(f"{file}: {dict(zip(model.columns, model.function.weights.round(2).tolist(), strict=True))}")
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("langs", nargs=-1)
+def main(data: Path, langs: tuple[str, ...]) -> None:
+    for lang in langs or ("en", "de", "es", "fr"):
+        rebuild(data, lang)
 
 
 if __name__ == "__main__":
