@@ -19,8 +19,6 @@ HEAD_REACH = 32  # words
 
 # Activations are bytes, in steps of 1 / STEPS_PER_UNIT: signed in the stream, and unsigned within a layer.
 STEPS_PER_UNIT = 32
-# Weights have seven bits, so that no sum of two products overflows on a CPU without VNNI.
-LARGEST_WEIGHT = 63
 
 # The respects in which a word can differ from its partner, each with a cost. See csrc/faults/faults.hpp.
 RESPECTS = ("sense", "far", "word", "letters", "phrase", "shared", "order", "arc", "relation", "novel", "case")

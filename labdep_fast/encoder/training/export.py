@@ -10,7 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from labdep_fast.encoder.layout import LARGEST_WEIGHT, STEPS_PER_UNIT, WIDTH
+from labdep_fast._util.shrinking import whole_weights
+from labdep_fast.encoder.layout import STEPS_PER_UNIT, WIDTH
 from labdep_fast.encoder.training.network import Network, distance_basis
 
 Arrays = dict[str, NDArray[Any]]
@@ -62,8 +63,8 @@ def restored_network(arrays: Mapping[str, NDArray[Any]], dilations: tuple[int, .
 
 def _linear(name: str, weight: Tensor, bias: Tensor, signed_input: bool) -> Arrays:
     weight, bias = weight.cpu(), bias.cpu()
-    steps = weight.abs().amax(1).clamp(min=1e-8) / LARGEST_WEIGHT
-    whole, scales = (weight / steps[:, None]).round(), steps / STEPS_PER_UNIT
+    whole, steps = whole_weights(weight, 1e-8)
+    scales = steps / STEPS_PER_UNIT
     blocks = whole.view(-1, _BLOCK_COLUMNS, weight.shape[1] // 4, 4).transpose(1, 2).contiguous()
     return {
         f"{name}.weights": blocks.numpy().astype(np.int8),

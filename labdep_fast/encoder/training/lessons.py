@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from labdep_fast._util.batching import length_batches, repeated_batches, starts_of
 from labdep_fast._util.fitting import Schedule, run_steps
+from labdep_fast._util.shrinking import whitening_directions
 from labdep_fast.encoder.layout import OUTPUTS
 from labdep_fast.encoder.training.network import Network, Outputs, head_scores, padded_flat
 from labdep_fast.encoder.training.teacher import PieceStates, Teacher
@@ -22,7 +23,6 @@ from labdep_fast.encoder.training.trees import Syntax, gold_syntax, written
 from labdep_fast.encoder.training.words import WordTable
 from labdep_fast.encoder.vocabulary import SHAPES, SplitTexts, Vocabulary
 from labdep_fast.syntax.training.treebank import Tree
-from labdep_fast.syntax.training.vocabulary import principal_directions
 
 log = logging.getLogger(__name__)
 
@@ -163,8 +163,6 @@ def _vectors(shards: Sequence[_Shard]) -> Tensor:
     samples = {code: shard.pooled(shard.states.meaning).float() for code, shard in firsts.items()}
     means = {code: sample.mean(0) for code, sample in samples.items()}
     sample = torch.cat([samples[code][:: 1 + len(samples[code]) // _SAMPLE_WORDS] - means[code] for code in samples])
-    scale = 1 / (sample.std(0) + 1e-3)
-    directions = scale[:, None] * principal_directions(sample * scale, OUTPUTS["vector"])
-    directions /= ((sample @ directions).std(0) + 1e-6) ** 0.25
+    directions = whitening_directions(sample, OUTPUTS["vector"])
     projected = ((shard.pooled(shard.states.meaning).float() - means[shard.language]) @ directions for shard in shards)
     return torch.cat([nn.functional.normalize(vectors).bfloat16() for vectors in projected])

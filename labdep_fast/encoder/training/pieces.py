@@ -12,10 +12,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from labdep_fast._util.shrinking import principal_directions
 from labdep_fast.encoder.characters import LONGEST_PIECE, Class, character_class, character_table, fold
 from labdep_fast.encoder.training.teacher import Teacher
 from labdep_fast.encoder.vocabulary import BUCKET_BITS, piece_hash
-from labdep_fast.syntax.training.vocabulary import principal_directions
 
 _NUMBER = re.compile(r"\d+([.,]\d+)*")
 _RARITY_STEPS = 10  # for each unit of log-probability

@@ -11,13 +11,12 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from labdep_fast._util.batching import length_batches, padded_rows
+from labdep_fast._util.shrinking import whole_weights
 from labdep_fast.syntax.training.corpus import extents
 from labdep_fast.syntax.training.fitting import Learner
 from labdep_fast.syntax.training.inputs import Embeddings, WordTypes
 from labdep_fast.syntax.training.network import OUTPUTS, VECTOR_WIDTH
 
-# Processors without VNNI add two products of a byte and a weight in 16 bits, which larger weights could overflow.
-_LARGEST_WEIGHT = 63
 _CALIBRATION_BATCHES = 40
 _CLIPPED_SHARE = 1e-4
 
@@ -111,16 +110,16 @@ class _Graph:
         return name
 
     def linear(self, name: str, layer: Any, in_steps: Tensor, in_zero: int, out_steps: Tensor, out_zero: int) -> str:
-        """A convolution one word wide is ONNX Runtime's fastest product. An `out_zero` of 0 makes it a ReLU too."""
+        """The file holds a layer as a convolution one word wide. An `out_zero` of 0 makes it a ReLU too."""
         padding = -len(out_steps) % 16
         weight = nn.functional.pad(layer.weight * in_steps / out_steps[:, None], (0, 0, 0, padding))
         bias = nn.functional.pad(layer.bias / out_steps, (0, padding))
-        scales = weight.abs().amax(1).clamp(min=1e-4) / _LARGEST_WEIGHT
+        whole, scales = whole_weights(weight, 1e-4)
         return self.add(
             "QLinearConv",
             name,
             *_scale(1, in_zero),
-            _bytes(weight / scales[:, None])[..., None],
+            _bytes(whole)[..., None],
             scales.numpy(),
             np.zeros(len(scales), np.int8),
             *_scale(1, out_zero),

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 
 from labdep_fast._util.fitting import Schedule
+from labdep_fast._util.shrinking import whitening_directions
 from labdep_fast.syntax.training.corpus import Corpus, Inventory, Targets
 from labdep_fast.syntax.training.fitting import Learner, fit
 from labdep_fast.syntax.training.inputs import StateInputs
 from labdep_fast.syntax.training.language_model import LanguageModel
 from labdep_fast.syntax.training.network import VECTOR_WIDTH, Network, Shape
-from labdep_fast.syntax.training.vocabulary import principal_directions
 
 Sentences = list[list[str]]
 
@@ -55,9 +55,7 @@ def token_vectors(model: LanguageModel, groups: Sequence[Sentences]) -> Tensor:
     shards = [shard for sentences in groups for shard in _shards(sentences)]
     step = 1 + sum(len(words) for shard in shards for words in shard) // _SAMPLE_WORDS
     sample = torch.cat([model.states(shard)[1][::step] for shard in shards]).float()
-    mean, scale = sample.mean(0), 1 / (sample.std(0) + 1e-3)
-    standard = (sample - mean) * scale
-    directions = principal_directions(standard, VECTOR_WIDTH)
-    directions = scale[:, None] * directions / ((standard @ directions).std(0) + 1e-6) ** 0.25
+    mean = sample.mean(0)
+    directions = whitening_directions(sample - mean, VECTOR_WIDTH)
     projected = ((model.states(shard)[1].float() - mean) @ directions for shard in shards)
     return torch.cat([torch.nn.functional.normalize(vectors).bfloat16() for vectors in projected])

@@ -9,6 +9,8 @@ from itertools import chain
 import torch
 from torch import Tensor
 
+from labdep_fast._util.shrinking import principal_directions
+
 _UNKNOWN = "\ufffd"
 _LONGEST_PIECE = 24  # bytes; kept in step with csrc/parser/lexicon.cpp
 _PRIOR_WIDTH = 512
@@ -37,12 +39,6 @@ def choose_pieces(sentences: Sequence[Sequence[str]], pretrained: Iterable[tuple
     singles = [mark + character for character in sorted(alphabet) for mark in ("", " ")]
     pieces = dict.fromkeys(chain([_UNKNOWN], singles, frequent, common_parts, known))
     return [piece for piece in pieces if len(piece.encode()) <= _LONGEST_PIECE][:size]
-
-
-def principal_directions(sample: Tensor, count: int) -> Tensor:
-    """The columns project centred rows onto their `count` directions of most variance, padded with zeros."""
-    directions = torch.linalg.eigh(torch.cov(sample.T)).eigenvectors.flip(1)[:, :count]
-    return torch.nn.functional.pad(directions, (0, count - directions.shape[1]))
 
 
 def priors(embeddings: Sequence[Tensor]) -> Tensor:
