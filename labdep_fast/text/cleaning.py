@@ -4,7 +4,7 @@ import re
 from unicodedata import category
 
 from labdep_fast.text._tidy import Tidier
-from labdep_fast.text.marks import WORD_START, drop_phrase_marks, join_pieces
+from labdep_fast.text.marks import JOINER, WORD_START, drop_phrase_marks, has_joints, join_pieces
 from labdep_fast.text.rewriting import PLAIN, Rewriter
 
 MAX_SEGMENT_CHARS = 1_000_000
@@ -53,7 +53,7 @@ def rewrite(text: str, rewriter: Rewriter, *, marks: bool = True) -> str:
     if marks:
         if "|" in text:
             text = drop_phrase_marks(text, rewriter)
-        if "@" in text or WORD_START in text:
+        if has_joints(text):
             text = join_pieces(text, rewriter)
     if "&" in text:
         text = rewriter.replace(_SPLIT_ESCAPE, lambda match: f"&{match[1].replace(' ', '')};", text)
@@ -86,7 +86,7 @@ def _unescape(match: re.Match[str]) -> str:
 def _describe(character: str) -> tuple[str | None, bool]:
     """What one character becomes wherever it stands, if there is one answer, and whether it may be an accent."""
     replacement = rewrite(f"0{character}0", PLAIN)[1:-1]
-    is_settled = len(replacement) == 1 and character not in "&@|" + WORD_START
+    is_settled = len(replacement) == 1 and character not in "&@|" + WORD_START + JOINER
     # Besides marks, only Korean letters compose with what stands before them.
     may_compose = category(character).startswith("M") or "\u1100" <= character <= "\u11ff"
     return replacement if is_settled else None, may_compose

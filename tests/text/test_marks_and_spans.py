@@ -18,6 +18,8 @@ SENTENCE = "The baker opens at seven."
         ("▁The▁baker▁opens▁at▁seven.", SENTENCE),
         ("The ▁bak er ▁opens ▁at ▁seven .", SENTENCE),
         (" ".join("▁" + SENTENCE.replace(" ", "▁")), SENTENCE),
+        ("The bak￭ er op ￭ens at sev ￭ en ￭.", SENTENCE),
+        ("▁Bundes verfassungs gericht", "Bundesverfassungsgericht"),
         ("▁Un believ able !", "Unbelievable!"),
         ("▁ 面包 店 七 点 用 Win dow s 开门 。", "面包店七点用Windows开门。"),
         ("The baker |0-1| opens |4-4| at seven. |2-3| ", SENTENCE),
@@ -40,6 +42,13 @@ def test_a_stray_word_mark_leaves_the_spaces(place, stray):
     words = [*SENTENCE.split(), ""]
     words[place] = stray + words[place]
     assert clean(" ".join(words)) == SENTENCE
+
+
+@pytest.mark.parametrize(
+    "text", ["Thank you", "Guten Morgen", "close the door", "I don't know", "merci pour tout", "Open File .", "Hi, all"]
+)
+def test_a_stray_mark_before_a_short_line_leaves_its_spaces(text):
+    assert clean("▁" + text) == text
 
 
 @pytest.mark.parametrize(
@@ -78,7 +87,7 @@ def test_a_span_holds_what_it_came_from(text, word, original):
 
 
 _NOISE = [" ", " ", "  ", "\t", "\u200b", "&amp;", "&#x301;", "&nbsp;", "& lt ;", "@@ ", " @-@ ", "▁", " ▁", " |0-1|"]
-_NOISE += ["\x1b[0m", "e", "\u0301", "\u0323", "\u1112", "\u1161", "\u0f73", "\u0958", "“", "\ud800", "中", "😀"]
+_NOISE += ["￭", "\x1b[0m", "e", "\u0301", "\u0323", "\u1112", "\u1161", "\u0f73", "\u0958", "“", "\ud800", "中", "😀"]
 _LANDMARKS = "БДЖЛПФЦШЮЯ"  # no step changes or makes these
 noise = st.lists(st.sampled_from(_NOISE), max_size=6).map("".join)
 
