@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from array import array
 from collections.abc import Sequence
 from itertools import chain
@@ -15,6 +14,7 @@ from labdep_fast.cli import options
 from labdep_fast.cli.inputs import input_options
 from labdep_fast.errors import InputError
 from labdep_fast.text.lines import line_error, read_lines
+from labdep_fast.text.numbers import read_numbers
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
@@ -50,15 +50,13 @@ def command(
 
 
 def _read_targets(path: str, encoding: str) -> Sequence[float]:
-    targets = array("d")
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        try:
-            targets.append(float(line))
-        except ValueError:
-            targets.append(math.nan)
-        if not math.isfinite(targets[-1]):
-            raise line_error(path, number, f"expected a number, got {line[:40]!r}")
-    return targets
+    def error(row: int, cause: str) -> InputError:
+        return line_error(path, row + 1, f"expected a number: {cause}")
+
+    cells = [line.strip() for line in read_lines(path, encoding)]
+    while cells and not cells[-1]:
+        cells.pop()
+    return array("d", read_numbers(cells, error, required=True))
 
 
 def _write_tsv(stream: IO[str], features: SpooledFeatures, targets: Sequence[float], systems: int) -> None:

@@ -10,16 +10,21 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def read_numbers(
-    cells: Sequence[str], error: Callable[[int, str], Exception], *, decimal_commas: bool = False
+    cells: Sequence[str],
+    error: Callable[[int, str], Exception],
+    *,
+    decimal_commas: bool = False,
+    required: bool = False,
 ) -> list[float]:
     """The cells' values, with NaN for those that are missing. `error(index, cause)` is raised for a doubtful one.
 
     `decimal_commas` says that something else, such as a semicolon between cells, shows what "1,234" means.
+    With `required`, a missing value is an error too.
     """
     values: dict[str, float] = {}
     for cell in dict.fromkeys(cells):
         text = cell.replace("−", "-")
-        if text.casefold() in _MISSING:
+        if not required and text.casefold() in _MISSING:
             values[cell] = math.nan
         elif len(text) < 100 and _NUMBER.fullmatch(text) and abs(value := float(text.replace(",", "."))) < 1e100:
             values[cell] = value

@@ -80,12 +80,13 @@ class Table:
             raise self.error(line, f"the {key} is {TOO_LONG}")
         return cell.strip()
 
-    def numbers(self, key: str) -> list[float]:
-        """A column's values, with NaN for those that are missing."""
+    def numbers(self, key: str, *, required: bool = False) -> list[float]:
+        """A column's values, with NaN for those that are missing, unless they are `required`."""
         return read_numbers(
             self.texts(key),
             lambda row, cause: self.error(self.rows[row][0], f"the {key} {cause}"),
             decimal_commas=self.separator == ";",
+            required=required,
         )
 
 
