@@ -111,7 +111,7 @@ class ParseAnalysis(Analysis[ParsedSegment]):
         """Given parses may meet each other in any language, unless the model was made for one parser's."""
         hypotheses = list(hypotheses)
         if ParsedSegment in map(type, chain(references, hypotheses)):
-            self._check_relations(references, hypotheses)
+            self._check_schemes(references, hypotheses)
         tied = self.token_vectors or self._model.parser_identity is not None
         if tied or str in map(type, chain(references, hypotheses)):
             check_language(references, self.lang)
@@ -167,15 +167,20 @@ class ParseAnalysis(Analysis[ParsedSegment]):
         votes = Counter(code for segment in self._model.encoder.encode(sample) for code in segment.languages)
         return next((code for code, count in votes.most_common(1) if count > 2 * votes[self.lang]), None)
 
-    def _check_relations(self, *sides: Sequence[TextOrParsed | None]) -> None:
-        from labdep_fast.syntax.conllu.schemes import UNIVERSAL, check_relations, relations_of
+    def _check_schemes(self, *sides: Sequence[TextOrParsed | None]) -> None:
+        from labdep_fast.syntax.conllu import schemes
 
+        samples = [list(islice(filter(None, side), _SEGMENTS_FOR_RELATIONS)) for side in sides]
+        parsed = functools.partial(self.source.prepare, encode=False)
         found = []
-        for side in sides:
-            sample = list(islice(filter(None, side), _SEGMENTS_FOR_RELATIONS))
+        for sample in samples:
             is_builtin = self._parser_is_builtin and str in map(type, sample)
-            found.append(UNIVERSAL if is_builtin else relations_of(self.source.prepare(sample, encode=False)))
-        check_relations(*found)
+            found.append(schemes.UNIVERSAL if is_builtin else schemes.relations_of(parsed(sample)))
+        schemes.check_relations(*found)
+        for sample, other in samples, samples[::-1]:
+            given = [segment for segment in sample if isinstance(segment, ParsedSegment)]
+            for column in schemes.empty_columns(given):
+                schemes.check_column(column, given, parsed(other))
 
     def _reparse(self, segments: list[ParsedSegment]) -> list[ParsedSegment]:
         parsed = self.source.parser.reparse(segments, self.nbest)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, product
 
 from labdep_fast._util.parallel import chunked
 from labdep_fast.metric.rows import Row, blank_rows
@@ -34,8 +34,7 @@ class StreamedRows:
             references = [tuple(each) for _, each in block]
             systems = list(zip(*(hypotheses for hypotheses, _ in block), strict=True))
             if not done:
-                for stream in zip(*references, strict=True):
-                    self._check_language(stream, block[0][0])
+                self._check(references, systems)
             self.reference_origin = self.reference_origin.including(chain.from_iterable(references))
             self.hypothesis_origins = list(map(Origin.including, self.hypothesis_origins, systems))
             rows_by_system = [list(map(Row, hypotheses, references)) for hypotheses in systems]
@@ -43,3 +42,10 @@ class StreamedRows:
                 blank.extend(done + index for index in blank_rows(rows))
             done += len(block)
             yield from chain.from_iterable(zip(*rows_by_system, strict=True))
+
+    def _check(self, references: list[tuple[TextOrParsed, ...]], systems: list[tuple[TextOrParsed, ...]]) -> None:
+        """Each parsed system may come from a parser of its own. Those that are text all get the same one."""
+        texts = [system for system in systems if isinstance(system[0], str)]
+        parsed = [system for system in systems if not isinstance(system[0], str)]
+        for stream, system in product(zip(*references, strict=True), texts[:1] + parsed):
+            self._check_language(stream, system)

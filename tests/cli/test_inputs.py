@@ -202,6 +202,31 @@ def test_other_relations_cannot_meet_universal_ones(score, refused, save):
         Metric("lfg-f").sentence_score("Bakers sell cakes", read_segments(stanford))
 
 
+def test_other_relations_are_found_past_the_first_line_and_the_first_system(refused, save):
+    shared, text = parsed("nsubj", "root", "dep") + "\n", save("two", 2 * "Bakers sell cakes\n")
+    systems = [save(f"{name}.conllu", shared + parsed("nsubj", "root", name)) for name in ("obj", "dobj")]
+    assert "dobj cannot meet" in refused(*SCORE, text, "-i", text, *systems)
+
+
+@pytest.mark.filterwarnings("ignore::labdep_fast.LabdepWarning")
+@pytest.mark.parametrize(("column", "name"), [(2, "lemmas"), (3, "UPOS tags"), (5, "features")])
+def test_parses_without_a_column_meet_only_their_like(labdep, score, refused, save, examples, column, name):
+    def without_column(path):
+        rows = [line.split("\t") for line in labdep("parse", path, "-k", 1).stdout.splitlines()]
+        blanked = ([*row[:column], "_", *row[column + 1 :]] if len(row) > 1 else row for row in rows)
+        return save(f"{path.stem}.conllu", lines(map("\t".join, blanked)))
+
+    reference, system = examples / "reference.txt", examples / "system-a.txt"
+    bare_reference, bare_system = without_column(reference), without_column(system)
+    assert f"without {name}" in refused(*SCORE, reference, "-i", bare_system)
+    assert f"without {name}" in refused(*SCORE, bare_reference, "-i", system)
+    assert float(score(bare_reference, "-i", bare_system)) > 70
+    assert (
+        labdep("score", reference, "-i", bare_system, "-b").stdout
+        == labdep("score", reference, "-i", system, "-b").stdout
+    )
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_with_systems_reads_them_alike(name):
     flags = {flag for parameter in main.get_command(None, name).params for flag in parameter.opts}
