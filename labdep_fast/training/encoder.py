@@ -29,7 +29,7 @@ from labdep_fast.syntax.training.treebank import Tree, read_trees
 from labdep_fast.text.cleaning import clean
 from labdep_fast.text.lines import read_lines
 from labdep_fast.training import finishing
-from labdep_fast.training.judged import read_groups
+from labdep_fast.training.judged import read_groups, require_columns
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +76,7 @@ def train_encoder(recipe: EncoderRecipe, work: Path, device: str | None = None) 
     place = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
     work.mkdir(parents=True, exist_ok=True)
     record = _record(recipe)
+    require_columns(recipe.judgements, recipe.metrics, recipe.encoding)
     sets = [_judged_set(recipe, path) for path in recipe.judgements]
     texts = _texts(recipe)
 
@@ -90,6 +91,9 @@ def train_encoder(recipe: EncoderRecipe, work: Path, device: str | None = None) 
         start = np.array(stored.header["encoder"]["marking"]["weights"][: finishing.LEARNED])
         marking = finishing.marked_shares(earlier, sets)
 
+    if recipe.lexicon is not None:
+        stored = _with_lexicon(stored, recipe.lexicon)
+
     log.info("learning from judgements on the %s", place.type.upper())
     plain = [lines[:_PLAIN_LINES] for lines in texts.values()] or [[g.reference for g in s.groups] for s in sets]
     tuner = Tuner(stored, start, len(sets)).to(place)
@@ -98,14 +102,21 @@ def train_encoder(recipe: EncoderRecipe, work: Path, device: str | None = None) 
 
     log.info("fitting the SVM")
     arrays = stored.arrays | network_arrays(tuner.network)
-    if recipe.lexicon is not None:
-        arrays["lexicon"] = aligned_copy(np.fromfile(recipe.lexicon, np.uint8))
     finder = finishing.unmarked(arrays, stored.header["encoder"])
     weights = finishing.fit_weights(finder, sets, tuner.weights.detach().cpu().double().numpy(), recipe.seed)
     weights = finishing.on_scale(finder, weights, plain, recipe.seed)
     finder = finishing.with_marking(finder, weights, sets, marking)
     function, link = LinearFunction(weights), finishing.scale_link()
-    return Model("trained", list(FEATURES), function, link, synonyms=False, training=record, encoder=finder)
+    return Model("trained", list(FEATURES), function, link, synonyms=False, training=_public(record), encoder=finder)
+
+
+def _with_lexicon(stored: EncoderFile, path: FilePath) -> EncoderFile:
+    arrays = stored.arrays | {"lexicon": aligned_copy(np.fromfile(path, np.uint8))}
+    try:
+        finishing.unmarked(arrays, stored.header["encoder"])
+    except ValueError as error:
+        raise InputError(f"--lexicon {path}: {error}") from None
+    return EncoderFile(stored.header, arrays)
 
 
 def _judged_set(recipe: EncoderRecipe, path: FilePath) -> JudgedSet:
@@ -166,7 +177,7 @@ def _imitated(
 
 
 def _record(recipe: EncoderRecipe) -> dict[str, Any]:
-    """The settings, with each file as its name and hash. No folder above its own is named, and none of its text."""
+    """The settings, with each file as its folder, name and hash."""
 
     def described(path: FilePath) -> dict[str, Any]:
         with open(path, "rb") as file:
@@ -180,6 +191,21 @@ def _record(recipe: EncoderRecipe) -> dict[str, Any]:
     record["treebanks"] = [described(path) | {"language": language} for language, path in recipe.treebanks]
     record["lexicon"] = recipe.lexicon and described(recipe.lexicon)
     return json.loads(json.dumps(record))
+
+
+def _public(record: dict[str, Any]) -> dict[str, Any]:
+    """A model gets passed on, and a folder may name a person or a client. One stays only to tell namesakes apart."""
+
+    def named(files: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        bare = [file | {"file": Path(file["file"]).name} for file in files]
+        return bare if len({file["file"] for file in bare}) == len({file["file"] for file in files}) else files
+
+    public = record | {kind: named(record[kind]) for kind in ("judgements", "text", "treebanks")}
+    if record["lexicon"]:
+        [public["lexicon"]] = named([record["lexicon"]])
+    if record["teacher"] and Path(record["teacher"]).is_dir():
+        public["teacher"] = Path(record["teacher"]).name
+    return public
 
 
 def _key(settings: dict[str, Any]) -> str:

@@ -30,7 +30,7 @@ def read_groups(
     encoding: str = "utf-8",
 ) -> list[Group]:
     """`targets` are `score` or `rank` unless given. The `teachers` that the file has get, together, an equal say."""
-    table = read_table(path, encoding, is_judgement_header, "columns for reference, hypothesis, and score or rank")
+    table = _table(path, encoding)
     own = [key for name in targets or ("score", "rank") if (key := table.find(column_key(name)))]
     if len(own) < max(1, len(targets)):
         wanted, names = " and ".join(targets) or "score or rank", ", ".join(filter(None, table.header))
@@ -46,7 +46,7 @@ def read_groups(
     ]
     spans = _spans(table, texts["hypothesis"], panels[0][0].values)
     groups = []
-    members = np.split(np.argsort(sentence, kind="stable"), np.cumsum(np.bincount(sentence))[:-1])
+    members = np.split(np.argsort(sentence, kind="stable"), np.cumsum(np.bincount(sentence)))[:-1]
     for reference, rows in zip(references, members, strict=True):
         cleaned = {row: text for row in rows.tolist() if (text := clean(texts["hypothesis"][row]))}
         item, hypotheses = number_distinct(cleaned.values())
@@ -64,7 +64,23 @@ def read_groups(
                 groups.append(Group(reference, clean(texts["source"][rows[0]]), hypotheses, votes, levels, own_spans))
     if not groups:
         raise InputError(f"{table.name}: no row has both texts and a judgement")
+    if not any(np.nan_to_num(group.votes).any() or np.nan_to_num(group.levels).any() for group in groups):
+        raise InputError(f"{table.name}: all translations have the same judgement, so there is nothing to learn")
     return groups
+
+
+def require_columns(paths: Sequence[FilePath], names: Sequence[str], encoding: str) -> None:
+    """Each in at least one of the files."""
+    for path in paths:
+        if names:
+            table = _table(path, encoding)
+            names = [name for name in names if not table.find(column_key(name))]
+    if names:
+        raise InputError(f"no judgement file has the column {names[0]}")
+
+
+def _table(path: FilePath, encoding: str) -> Table:
+    return read_table(path, encoding, is_judgement_header, "columns for reference, hypothesis, and score or rank")
 
 
 class _Column:

@@ -98,6 +98,8 @@ def tune(
     before = copy.deepcopy(tuner.network).requires_grad_(False)
     batches = _batches(tuner.vocabulary, sets, schedule)
     lines = [_by_length(tuner.vocabulary, texts) for texts in plain]
+    if not any(lines):
+        raise InputError(f"every line of the text has over {MOST_WORDS} words; give a sentence or a paragraph a line")
 
     def losses_at(step: int) -> dict[str, Tensor]:
         rng = random.Random(schedule.seed << 32 | step)
@@ -130,7 +132,8 @@ def _batches(vocabulary: Vocabulary, sets: Sequence[JudgedSet], schedule: Schedu
 
 def _by_length(vocabulary: Vocabulary, texts: Sequence[str]) -> list[str]:
     lengths = SplitTexts(vocabulary, texts).lengths
-    return [texts[index] for index in np.argsort(lengths, kind="stable") if 0 < lengths[index] <= _LONGEST_PLAIN]
+    longest = np.clip(np.median(lengths), _LONGEST_PLAIN, MOST_WORDS)  # the text may be all paragraphs
+    return [texts[index] for index in np.argsort(lengths, kind="stable") if 0 < lengths[index] <= longest]
 
 
 class _Batch:
