@@ -94,6 +94,22 @@ def test_a_teacher_text_and_judgements(folder, teacher, labdep, monkeypatch):
         assert costs == pytest.approx((scores + np.sqrt(scores**2 + 4)) / 2, rel=0.1)
 
 
+def test_the_loss_sums_costs_as_the_soft_features_do():
+    from labdep_fast.syntax.training.preferences import mismatch_costs
+
+    metric = Metric("syntactic", nbest=1)
+    pair = metric.parse(["Yesterday the officers held nobody.", "The police made no arrests on that day."])
+
+    def parts(segment):
+        vectors, costs = map(torch.tensor, token_vectors(segment))
+        found = {"vector": vectors, "costs": costs - 1 / costs, "real": torch.ones(len(segment))}
+        return {name: part[None, None] for name, part in found.items()}
+
+    matrix, names = metric.features(pair[:1], [pair[1:]], "soft")
+    compiled = matrix[0, [names.index("soft:precision"), names.index("soft:recall")]]
+    assert mismatch_costs(*map(parts, pair))[0, 0].tolist() == pytest.approx(1 / compiled - 1, rel=0.01)
+
+
 def test_a_script_without_spaces(tmp_path, labdep):
     pytest.importorskip("fugashi")
     lines = []
