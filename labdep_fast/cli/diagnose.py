@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -21,6 +22,7 @@ from labdep_fast.cli.options import (
     read_segments,
 )
 from labdep_fast.errors import InputError
+from labdep_fast.text.aligned import equally_long
 
 if TYPE_CHECKING:
     from labdep_fast.diagnosis.comparison import Comparison
@@ -117,14 +119,16 @@ def command(
     if record:
         read_record(record)
 
-    def read(path: str, lang: str | None, parser: str) -> Corpus:
-        return Corpus(
-            read_segments(path, encoding, plain_text=plain_text), display_name(path), lang=lang, parser=parser
-        )
+    read = partial(read_segments, encoding=encoding, plain_text=plain_text)
+    texts = [read(inputs[0], role="reference"), *map(read, inputs[1:])]
+    remaining = iter(equally_long([*texts, read(source, role="source")] if source else texts))
+
+    def corpus(path: str, lang: str | None, parser: str) -> Corpus:
+        return Corpus(next(remaining), display_name(path), lang=lang, parser=parser)
 
     diagnosis = diagnose(
-        *map(read, inputs, map(target_language, each_lang) if langs else [None] * len(inputs), each_parser),
-        source=read(source, source_lang or "unknown", source_parser) if source else None,
+        *map(corpus, inputs, map(target_language, each_lang) if langs else [None] * len(inputs), each_parser),
+        source=corpus(source, source_lang or "unknown", source_parser) if source else None,
         exclude=_split_commas(exclude),
         attribute_counts=not no_attribute_counts,
         seed=seed,

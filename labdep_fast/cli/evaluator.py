@@ -8,6 +8,7 @@ import click
 
 from labdep_fast.cli.moses_options import MosesScorer, scorer_options, split_paths
 from labdep_fast.errors import InputError
+from labdep_fast.text.aligned import measure
 from labdep_fast.tuning import read_nbest
 from labdep_fast.tuning.scoring import stream_hypotheses
 
@@ -29,18 +30,18 @@ def command(reference: str, candidate: str | None, lists: str | None, **settings
     lines = []
     for path in paths:
         texts = _first_choices(path, scorer) if lists else _translations(path, scorer)
-        score = scorer.scores(range(len(texts)), texts).mean() / 100
+        score = scorer.corpus_score(texts) / 100
         lines.append(f"{path}\t{score:.6f}" if len(paths) > 1 else f"{score:.6f}")
     click.echo("\n".join(lines))
 
 
 def _first_choices(path: str, scorer: MosesScorer) -> list[str]:
-    nbest = read_nbest(path, sentences=scorer.sentences, encoding=scorer.encoding)
+    nbest = read_nbest(path, sentences=scorer.length, encoding=scorer.encoding)
     return [nbest.texts[row] for row in nbest.first_choices]
 
 
 def _translations(path: str, scorer: MosesScorer) -> list[str]:
     texts = [text for (text,) in stream_hypotheses([path], scorer.encoding, scorer.plain_text)]
-    if len(texts) != scorer.sentences:
-        raise InputError(f"{path} has {len(texts)} lines, but the references have {scorer.sentences}")
-    return texts
+    if len(texts) < scorer.length.least or measure(zip(texts)).least > scorer.length.most:
+        raise InputError(f"{path} has {len(texts)} lines, but the references have {scorer.length.most}")
+    return texts[: scorer.length.most]

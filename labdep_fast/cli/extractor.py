@@ -53,7 +53,7 @@ def command(
             raise InputError(f"{output} would be overwritten by the other kind of file; are the two names swapped?")
     scorer = MosesScorer(reference, **settings)
     nbest = read_nbest(
-        split_paths(lists), sentences=scorer.sentences, encoding=scorer.encoding, keep_duplicates=allow_duplicates
+        split_paths(lists), sentences=scorer.length, encoding=scorer.encoding, keep_duplicates=allow_duplicates
     )
     earlier = [read_round(*paths, nbest) for paths in zip(old_features, old_scores, strict=True)]
     scores = scorer.scores(nbest.ids, nbest.texts)

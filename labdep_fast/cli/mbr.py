@@ -14,6 +14,7 @@ from labdep_fast._util.progress import progress_bar
 from labdep_fast.cli.inputs import plain_text_option
 from labdep_fast.cli.options import INPUT_FILE, encoding_option, metric_options, output_option
 from labdep_fast.errors import InputError
+from labdep_fast.text.aligned import measure
 from labdep_fast.tuning import Choice, read_nbest, select_mbr
 from labdep_fast.tuning.scoring import stream_hypotheses
 
@@ -86,5 +87,7 @@ def _by_position(paths: Sequence[str], samples: int, encoding: str, plain_text: 
     while group := list(islice(lines, samples)):
         count += len(group)
         if len(group) < samples:
+            if count > len(group) and not measure(group).least:
+                return  # blank lines past the last source
             raise InputError(f"{display_name(paths[0])} has {count} lines, which is not a multiple of -n {samples}")
         yield [text for from_one_file in zip(*group, strict=True) for text in from_one_file]

@@ -11,6 +11,7 @@ import click
 from labdep_fast.cli import options
 from labdep_fast.cli.inputs import plain_text_option
 from labdep_fast.errors import InputError
+from labdep_fast.text.aligned import measure
 from labdep_fast.tuning import TuningSet, read_references
 
 if TYPE_CHECKING:
@@ -85,10 +86,14 @@ class MosesScorer:
         files = read_references(split_paths(references), encoding, plain_text=plain_text)
         streams = list(map(self._preprocess, files))
         self._tuning_set = TuningSet(Metric(**settings, progress=True), streams, lowercase=lowercase, cache=cache)
-        self.sentences = len(self._tuning_set)
+        self.length = measure(zip(*files, strict=True))
 
     def scores(self, ids: Sequence[int] | NDArray[np.int64], texts: list[str]) -> NDArray[np.float64]:
         return self._tuning_set.scores(ids, self._preprocess(texts))
+
+    def corpus_score(self, texts: list[str]) -> float:
+        texts = self._preprocess(texts)
+        return self._tuning_set.mean(texts, self._tuning_set.scores(range(len(texts)), texts))
 
     def _preprocess(self, texts: list[str]) -> list[str]:
         if self._filter_command:

@@ -21,6 +21,7 @@ from labdep_fast.cli.options import (
     metric_options,
     output_option,
 )
+from labdep_fast.text.aligned import measure
 
 if TYPE_CHECKING:
     from labdep_fast.metric import Metric
@@ -76,7 +77,10 @@ def command(
     given = rerank or init
     weights = tuning.read_weights(given, encoding) if given else {}
     streams = tuning.read_references(references, encoding, plain_text=plain_text) if references else []
-    nbest = tuning.read_nbest(lists, sentences=len(streams[0]) if streams else None, encoding=encoding)
+    nbest = tuning.read_nbest(
+        lists, sentences=measure(zip(*streams, strict=True)) if streams else None, encoding=encoding
+    )
+    streams = [stream[: nbest.sentences] for stream in streams]
     tuning_set = tuning.TuningSet(metric, streams, cache=cache) if streams else None
 
     report: dict[str, Any] = {}

@@ -22,6 +22,7 @@ from labdep_fast.metric.settings import ASSUMED_LANGUAGE
 from labdep_fast.syntax.segment import ParsedSegment
 from labdep_fast.text.cleaning import clean
 from labdep_fast.text.languages import same_language
+from labdep_fast.text.shapes import as_list
 
 Segments = Iterable[str | ParsedSegment]
 
@@ -34,7 +35,7 @@ class Corpus:
     def __init__(self, segments: Segments, name: str = "", *, lang: str | None = None, parser: Any = None) -> None:
         if isinstance(segments, str | bytes | os.PathLike) or not isinstance(segments, Iterable):
             raise InputError(f"a corpus is a list of lines or parsed segments, not one {type(segments).__name__}")
-        self.segments = list(segments)
+        self.segments = as_list(segments, "a corpus", "a list of lines or parsed segments")
         self.name, self.lang, self.parser = name, lang, parser
         self.texts = [_text_of(segment, line) for line, segment in enumerate(self.segments, 1)]
 

@@ -71,20 +71,23 @@ def stream_aligned(
 
 
 def stream_segments(
-    path: FilePath, encoding: str = "utf-8", *, plain_text: bool = False
+    path: FilePath, encoding: str = "utf-8", *, plain_text: bool = False, role: Role = "hypothesis"
 ) -> Iterator[str | ParsedSegment]:
     """Yield the parsed segments of a file named `*.conllu`, the `seg` elements of SGML or XML, or else the lines."""
-    [file], _ = _open_files([_Request(path)], encoding, plain_text, count=False)
+    [file], _ = _open_files([_Request(path, role)], encoding, plain_text, count=False)
     for (segment,) in _single(file).rows:
         yield segment
 
 
-def read_segments(path: FilePath, encoding: str = "utf-8", *, plain_text: bool = False) -> list[str | ParsedSegment]:
+def read_segments(
+    path: FilePath, encoding: str = "utf-8", *, plain_text: bool = False, role: Role = "hypothesis"
+) -> list[str | ParsedSegment]:
     """A file's segments, as a list that any method of Metric accepts.
 
     A file in a layout such as JSON Lines or SRT is refused, unless `plain_text` says that its lines are the text.
+    From an XML file with several sides, `role` takes the "reference", the "hypothesis" or the "source".
     """
-    return list(stream_segments(path, encoding, plain_text=plain_text))
+    return list(stream_segments(path, encoding, plain_text=plain_text, role=role))
 
 
 def count_lines(paths: Sequence[FilePath], encoding: str = "utf-8", *, plain_text: bool = False) -> int | None:

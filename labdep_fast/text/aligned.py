@@ -56,5 +56,13 @@ def common_length(paths: Sequence[FilePath], lengths: Sequence[Length]) -> int:
     return count
 
 
+def equally_long(lists: Sequence[list[Any]]) -> Sequence[list[Any]]:
+    """Lists of segments that need not be aligned, without their blank ends if they then are."""
+    count = min(map(len, lists))
+    if any(measure(zip(each[count:])).least for each in lists):
+        return lists
+    return [each[:count] for each in lists]
+
+
 def _is_blank(row: Row) -> bool:
     return not any(clean(segment) if isinstance(segment, str) else len(segment) for segment in row)

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import Any
 
-from labdep_fast._util.files import FilePath, display_name, is_gzip
+from labdep_fast._util.files import FilePath, display_name, has_suffix, is_gzip
 from labdep_fast.errors import InputError
 
 MAX_RECORD_CHARS = 16_000_000  # a line that holds several segments, such as a table's row
@@ -24,7 +24,12 @@ def line_error(path: FilePath, number: int, problem: str) -> InputError:
 
 
 def undecodable(path: FilePath, number: int, encoding: str) -> InputError:
-    return line_error(path, number, f"not valid {encoding}; name the file's encoding with --encoding")
+    cure = "name the file's encoding with --encoding"
+    if any(has_suffix(path, suffix) for suffix in (".xlsx", ".xls", ".ods", ".docx", ".parquet", ".arrow")):
+        cure = "save or export the file as CSV or plain text"
+    elif any(has_suffix(path, suffix) for suffix in (".zip", ".xz", ".bz2", ".zst")):
+        cure = "unpack the file first: only *.gz is read as it is"
+    return line_error(path, number, f"not valid {encoding}; {cure}")
 
 
 def read_lines(path: FilePath, encoding: str = "utf-8", *, max_chars: int = MAX_RECORD_CHARS) -> Iterator[str]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
+from labdep_fast.text.aligned import Length
 from labdep_fast.text.lines import line_error, read_lines
 from labdep_fast.tuning.candidates import LARGEST_VALUE, Features
 
@@ -73,14 +74,14 @@ class NbestList:
 def read_nbest(
     paths: FilePath | Sequence[FilePath],
     *,
-    sentences: int | None = None,
+    sentences: int | Length | None = None,
     encoding: str = "utf-8",
     keep_duplicates: bool = False,
 ) -> NbestList:
     """Read one list, or merge the lists of several decoder runs, oldest first.
 
     Rows with the same id, text and features are kept once. Every list must hold each id from 0 to `sentences` - 1;
-    without `sentences`, the first list's highest id is the last.
+    without `sentences`, the first list's highest id is the last. A `Length` lets it end at blank references.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not paths:
@@ -92,9 +93,10 @@ def read_nbest(
 
 
 class _Merger:
-    def __init__(self, sentences: int | None, keep_duplicates: bool) -> None:
-        self._sentences, self._keep_duplicates = sentences, keep_duplicates
-        self._expected = f"the references have {sentences} lines"
+    def __init__(self, sentences: int | Length | None, keep_duplicates: bool) -> None:
+        self._least, self._most = sentences if isinstance(sentences, Length) else (sentences or 0, sentences)
+        self._keep_duplicates = keep_duplicates
+        self._expected = f"the references have {self._most} lines"
         self._layout: Layout | None = None
         self._rows: dict[object, int] = {}
         self._ids = array("q")
@@ -158,7 +160,7 @@ class _Merger:
         if not (field.isascii() and field.isdigit() and len(field) < 19):
             raise InputError(f"the id must be a whole number from 0, not {field[:40]!r}")
         sentence = int(field)
-        if self._sentences is not None and sentence >= self._sentences:
+        if self._most is not None and sentence >= self._most:
             raise InputError(f"id {sentence} is past the end: ids start at 0, and {self._expected}")
         return sentence
 
@@ -189,12 +191,13 @@ class _Merger:
         for missing, sentence in enumerate(sorted(first_lines)):
             if sentence != missing:
                 raise line_error(path, first_lines[sentence], f"id {sentence} is here, but id {missing} has no row")
-        if self._sentences is None:
-            self._sentences, self._expected = len(first_lines), f"{name} has {len(first_lines)} sentences"
-        if len(first_lines) < self._sentences:
+        if len(first_lines) < self._least:
             raise line_error(
                 path, last_line, f"the list ends with no row for id {len(first_lines)}, but {self._expected}"
             )
+        if self._least != self._most:
+            self._least = self._most = len(first_lines)
+            self._expected = f"{name} has {len(first_lines)} sentences"
 
     def finish(self) -> NbestList:
         self._rows.clear()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
-from labdep_fast.metric.rows import segment_list
+from labdep_fast.metric.rows import is_blank, segment_list
 from labdep_fast.syntax.reading import is_conllu, stream_aligned
 from labdep_fast.text.cleaning import clean
 from labdep_fast.text.shapes import as_list
@@ -107,9 +107,13 @@ class TuningSet:
         streams = [[group[i % len(group)] for group in present] for i in range(max(map(len, present)))]
         bleu = BLEU(force=True, tokenize=Baselines(hypotheses, streams[0], lang=self._metric.lang).tokenizer)
         result = bleu.corpus_score(hypotheses, streams)
-        counted = [bool(text or reference) for text, reference in zip(hypotheses, streams[0], strict=True)]
-        score = float(scores[counted].mean()) if any(counted) else 0.0
-        return Quality(score, result.score, CHRF().corpus_score(hypotheses, streams).score, result.ratio)
+        chrf = CHRF().corpus_score(hypotheses, streams)
+        return Quality(self.mean(texts, scores), result.score, chrf.score, result.ratio)
+
+    def mean(self, texts: Sequence[str], scores: NDArray[np.float64]) -> float:
+        """The corpus score from a hypothesis for each of the first sentences. Rows blank on every side do not count."""
+        counted = [not all(map(is_blank, [text, *own])) for text, own in zip(texts, self._references, strict=False)]
+        return float(scores[counted].mean()) if any(counted) else 0.0
 
     def _cased(self, text: str) -> str:
         return clean(text).lower() if self._lowercase else text

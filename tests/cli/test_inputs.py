@@ -111,6 +111,12 @@ LAYOUTS = {
     r"CoNLL-U.*\*.conllu": "# text = Go\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n\n",
     "a table.*--table": "id,translation\n1,Go\n2,Stay\n",
     "XML": '<?xml version="1.0"?>\n<xliff version="1.2">\n</xliff>\n',
+    "subtitles": lines(f"[00:0{n}.000 --> 00:0{n}.900]  {text}" for n, text in enumerate(OUTPUTS)),
+    "quotation marks.*jq -r": lines(json.dumps(f"{text} Voilà.") for text in OUTPUTS),
+    "Python values": lines(repr([{"translation_text": text}]) for text in OUTPUTS),
+    "fields between.*awk": lines(f"{other} x ||| {text}" for other, text in zip(OTHERS, OUTPUTS, strict=True)),
+    "TSV or CSV": ",0\n" + lines(f"{n},{text}" for n, text in enumerate(OUTPUTS)),
+    "UTF-16.*--encoding": "Пекарь открыл лавку.\nСоли нет.\n".encode("utf-16-le").decode(),
     "line ends": "\r".join(OUTPUTS) + "\n",
 }
 
@@ -131,10 +137,59 @@ def test_another_layout_is_named_unless_it_is_the_text(score, refused, save, mes
         ["<b>Save</b>", "<seg> is a tag", "<doc>"],
         ["a\tb", "c\td\te", "f"],
         ["Source, please", "a ||| b", "H-1 is a visa"],
+        ['"Go."', '"No."', '"Yes."'],
+        ["1. Go", "2. Stay", "3. Sit", "4. Eat"],
+        ["1,5 km", "2,5 km", "3,5 km", "4,5 km"],
     ],
 )
 def test_ordinary_lines_are_no_layout(save, texts):
     assert read_segments(save("text", lines(texts))) == texts
+
+
+@pytest.mark.parametrize(("name", "cure"), [("rows.xlsx", "as CSV"), ("rows.tsv.xz", "unpack")])
+def test_a_file_that_is_no_text_is_not_blamed_on_its_encoding(refused, tmp_path, name, cure):
+    (tmp_path / name).write_bytes(b"\xfd7zXZ")
+    assert cure in refused(*SCORE, "--table", name)
+
+
+BLANK_ENDS = {
+    "tune": "tune nbest -r ref --restarts 1",
+    "rerank": "tune nbest -r ref --rerank weights -o chosen",
+    "extractor": "extractor -r ref -n nbest,nbest -S /dev/null -F /dev/null",
+    "evaluator": "evaluator -R ref -C sys",
+    "evaluator of lists": "evaluator -R ref -n nbest",
+    "mbr": "mbr sys -n 3",
+    "features": "features ref -i sys --targets targets",
+}
+
+
+@pytest.mark.parametrize("command", BLANK_ENDS.values(), ids=BLANK_ENDS)
+def test_blank_lines_at_the_end_are_nothing_to_any_command(labdep, save, command):
+    rows = [(n, text) for n, pair in enumerate(zip(OTHERS, OUTPUTS, strict=True)) for text in pair]
+    files = {"nbest": lines(f"{n} ||| {text} ||| F= {len(text)} ||| {-len(text)}" for n, text in rows)}
+    files |= {"ref": REF, "sys": SYS, "weights": "F= 1\n", "targets": "1\n2\n3\n"}
+    for name, text in files.items():
+        save(name, text)
+    expected = labdep(*command.split()).stdout
+    for name, text in files.items():
+        save(name, text + "\n \n")
+        assert labdep(*command.split()).stdout == expected
+        save(name, text)
+
+
+def test_the_evaluator_gives_blank_rows_no_points(labdep, save):
+    gaps = [save(name, lines(texts, "\n\n")) for name, texts in [("a", REFERENCES), ("b", OUTPUTS)]]
+    assert (
+        labdep("evaluator", "-R", gaps[0], "-C", gaps[1]).stdout == labdep("evaluator", "-R", "ref", "-C", "sys").stdout
+    )
+
+
+def test_diagnose_aligns_what_score_aligns(labdep, save, examples):
+    native, output = (read_segments(examples / "diagnosis" / name) for name in ("native.txt", "output.txt"))
+    both = save("all.xml", wmt_xml({"A": native}, {"x": output}))
+    plain = save("native", lines(native)), save("output", lines(output))
+    results = [labdep("diagnose", *files) for files in (plain, (both, both), (save("a", lines(native) + "\n"), both))]
+    assert len({json.dumps(json.loads(result.stdout)["distance"]) + result.stderr for result in results}) == 1
 
 
 def test_tabs_on_standard_input_part_systems(score, refused, save):
