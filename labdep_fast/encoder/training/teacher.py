@@ -12,16 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer, logging
+from transformers import AutoTokenizer
 
-from labdep_fast._util.batching import length_batches, training_dtype
-from labdep_fast._util.files import atomic_write
+from labdep_fast._util.batching import length_batches
+from labdep_fast._util.pretrained import BATCH_PIECES, MOST_PIECES, cached_states, load_transformer
 from labdep_fast.errors import InputError
 
 _SHARD_LINES = 500
 _SHARD_PIECES = 20_000
-_BATCH_PIECES = 1024
-_MOST_PIECES = 512
 
 
 class PieceStates(NamedTuple):
@@ -46,14 +44,7 @@ class Teacher:
 
     @cached_property
     def _model(self) -> Any:
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        model = AutoModel.from_pretrained(
-            self._name, revision=self._revision, dtype=training_dtype(self._device)
-        ).eval()
-        # Agreement with people peaks just below the top, at layer 10 of 12.
-        model.encoder.layer = model.encoder.layer[: max(1, round(len(model.encoder.layer) * 5 / 6))]
-        return model.to(self._device)
+        return load_transformer(self._name, self._revision, self._device)
 
     def vocabulary(self) -> list[tuple[str, float]]:
         """Each piece with its log-probability, in the model's own order. "▁" starts a word."""
@@ -77,25 +68,19 @@ class Teacher:
 
     def _cached(self, key: Sequence[str], compute: Callable[[Any], Any], argument: Any) -> Any:
         digest = hashlib.sha256("\n".join([self._name, str(self._revision), *key]).encode()).hexdigest()
-        path = self._cache / f"{digest[:20]}.pt"
-        if not path.exists():
-            with torch.no_grad():
-                result = compute(argument)
-            with atomic_write(path, "wb") as file:
-                torch.save(result, file)
-        return torch.load(path, mmap=True)
+        return cached_states(self._cache / f"{digest[:20]}.pt", lambda: compute(argument))
 
     def _alone(self, pieces: range) -> Tensor:
         ids = torch.tensor([[self._tokenizer.cls_token_id, piece, self._tokenizer.sep_token_id] for piece in pieces])
         ids = ids.to(self._device)
-        states = torch.cat([self._model(part).last_hidden_state[:, 1] for part in ids.split(_BATCH_PIECES // 3)])
+        states = torch.cat([self._model(part).last_hidden_state[:, 1] for part in ids.split(BATCH_PIECES // 3)])
         return torch.stack([self._model.get_input_embeddings()(ids[:, 1]), states], 1).bfloat16().cpu()
 
     def _in_context(self, lines: Sequence[str]) -> tuple[Tensor, ...]:
-        split = self._tokenizer(list(lines), truncation=True, max_length=_MOST_PIECES, return_offsets_mapping=True)
+        split = self._tokenizer(list(lines), truncation=True, max_length=MOST_PIECES, return_offsets_mapping=True)
         lengths = np.array([len(ids) for ids in split["input_ids"]])
         found: list[Any] = [None] * len(lines)
-        for batch in length_batches(lengths, _BATCH_PIECES):
+        for batch in length_batches(lengths, BATCH_PIECES):
             ids = torch.full((len(batch), lengths[batch].max()), self._tokenizer.pad_token_id)
             for row, index in enumerate(batch):
                 ids[row, : lengths[index]] = torch.tensor(split["input_ids"][index])

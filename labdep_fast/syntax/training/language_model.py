@@ -12,17 +12,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer, logging
+from transformers import AutoConfig, AutoTokenizer
 
-from labdep_fast._util.batching import length_batches, training_dtype
-from labdep_fast._util.files import atomic_write
+from labdep_fast._util.batching import length_batches
+from labdep_fast._util.pretrained import BATCH_PIECES, MOST_PIECES, cached_states, load_transformer
 
 Words = Sequence[str]
 
 # Language models were trained on running text, where these touch the word before them.
 _ATTACHED = re.compile(r"[.,;:!?%)\]]+|n't|'(s|re|ve|ll|d|m)", re.IGNORECASE)
-_MOST_PIECES = 510
-_BATCH_PIECES = 1024
+_MOST_WORD_PIECES = MOST_PIECES - 2
 
 
 class LanguageModel:
@@ -34,17 +33,12 @@ class LanguageModel:
         self._tokenizer = AutoTokenizer.from_pretrained(name)
         self._pieces: dict[str, list[int]] = {}
         depth = AutoConfig.from_pretrained(name).num_hidden_layers
-        # Syntax peaks in the middle layers, and agreement with people just below the top (10 of 12).
-        self._meaning_layer = max(1, round(depth * 5 / 6))
+        # Syntax peaks in the middle layers.
         self._syntax_layers = slice(depth * 5 // 12, depth * 3 // 4 + 1)
 
     @cached_property
     def _model(self) -> Any:
-        logging.set_verbosity_error()  # it would list the unused pretraining weights
-        logging.disable_progress_bar()
-        model = AutoModel.from_pretrained(self.name, dtype=training_dtype()).eval()
-        model.encoder.layer = model.encoder.layer[: self._meaning_layer]
-        return model
+        return load_transformer(self.name)
 
     def vocabulary(self) -> list[tuple[str, bool]]:
         """Each piece as text, with whether it starts a word, in the model's own order."""
@@ -70,12 +64,7 @@ class LanguageModel:
     def states(self, sentences: Sequence[Words]) -> tuple[torch.Tensor, torch.Tensor]:
         """The syntax and meaning states of all words, each [words, width]."""
         key = hashlib.sha256("\n".join([self.name, *map("\t".join, sentences)]).encode()).hexdigest()[:16]
-        path = self._cache / f"states-{key}.pt"
-        if not path.exists():
-            states = self._compute(sentences)
-            with atomic_write(path, "wb") as file:
-                torch.save(states, file)
-        syntax, meaning = torch.load(path, mmap=True)
+        syntax, meaning = cached_states(self._cache / f"states-{key}.pt", lambda: self._compute(sentences))
         return syntax, meaning
 
     def _split(self, words: Words) -> list[list[int]]:
@@ -84,18 +73,17 @@ class LanguageModel:
                 self._pieces[word] = ids or [self._tokenizer.unk_token_id]
         return [self._pieces[word] for word in words]
 
-    @torch.inference_mode()
     def _compute(self, sentences: Sequence[Words]) -> torch.Tensor:
         spaced = [[word if _ATTACHED.fullmatch(word) else " " + word for word in words] for words in sentences]
         self._split(list(chain(*spaced)))
         split = [self._split(words) for words in spaced]
         for index, pieces in enumerate(split):
-            if sum(map(len, pieces)) > _MOST_PIECES:
-                split[index] = [word[: _MOST_PIECES // len(pieces)] for word in pieces]
+            if sum(map(len, pieces)) > _MOST_WORD_PIECES:
+                split[index] = [word[: _MOST_WORD_PIECES // len(pieces)] for word in pieces]
         starts = np.cumsum([0, *map(len, sentences)])
         lengths = np.array([2 + sum(map(len, pieces)) for pieces in split])
         result = torch.empty(2, starts[-1], self._model.config.hidden_size, dtype=torch.bfloat16)
-        for batch in length_batches(lengths, _BATCH_PIECES):
+        for batch in length_batches(lengths, BATCH_PIECES):
             ids = np.full((len(batch), lengths[batch].max()), self._tokenizer.pad_token_id)
             owners = np.full(ids.shape, -1)
             for row, index in enumerate(batch):
@@ -104,7 +92,7 @@ class LanguageModel:
                 owners[row, 1 : end - 1] = np.repeat(np.arange(starts[index], starts[index + 1]), [*map(len, pieces)])
             mask = torch.from_numpy(np.arange(ids.shape[1]) < lengths[batch, None])
             layers = self._model(torch.from_numpy(ids), attention_mask=mask, output_hidden_states=True).hidden_states
-            both = torch.stack([torch.stack(layers[self._syntax_layers]).mean(0), layers[self._meaning_layer]])
+            both = torch.stack([torch.stack(layers[self._syntax_layers]).mean(0), layers[-1]])
             words, slots, counts = torch.from_numpy(owners[owners >= 0]).unique(return_inverse=True, return_counts=True)
             sums = torch.zeros(2, len(words), both.shape[-1])
             sums.index_add_(1, slots, both[:, torch.from_numpy(owners >= 0)].float())
