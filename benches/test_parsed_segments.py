@@ -14,7 +14,7 @@ import pytest
 from workloads import by_reference
 
 from labdep_fast import Metric
-from labdep_fast.matching.columns import PARTIAL_RULES
+from labdep_fast.matching.counts import PARTIAL_RULES
 
 SOURCES, TRANSLATIONS = 4, 256
 

@@ -16,8 +16,9 @@ from labdep_fast._util.files import DATA_FOLDER
 from labdep_fast.diagnosis._graph import GraphBuilder
 from labdep_fast.diagnosis._grower import Grower
 from labdep_fast.learning.svm._descent import descend
-from labdep_fast.matching.columns import GROUPS, PARTIAL_RULES, column_names, triple_types
+from labdep_fast.matching.columns import GROUPS, column_names, triple_types
 from labdep_fast.matching.comparer import Comparer
+from labdep_fast.matching.counts import PARTIAL_RULES
 from labdep_fast.matching.synonyms import load_synonyms
 from labdep_fast.model.functions import Kernel, KernelFunction, LinearFunction
 from labdep_fast.model.link import Link

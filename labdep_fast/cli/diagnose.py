@@ -19,9 +19,9 @@ from labdep_fast.cli.options import (
     jobs_option,
     output_option,
     quiet_option,
-    read_segments,
 )
 from labdep_fast.errors import InputError
+from labdep_fast.syntax.reading import read_segments
 from labdep_fast.text.aligned import equally_long
 
 if TYPE_CHECKING:

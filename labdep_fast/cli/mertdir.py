@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from labdep_fast.cli.moses_options import metric_settings
-from labdep_fast.model.model import BUNDLED
+from labdep_fast.model.names import BUNDLED
 from labdep_fast.tuning.mertdir import make_mertdir
 
 _CACHE = "labdep.cache"  # mert-moses.pl runs the scripts in its working folder

@@ -12,7 +12,7 @@ import click
 from labdep_fast._version import __version__
 from labdep_fast.cli import options
 from labdep_fast.learning import significance
-from labdep_fast.model.model import BUNDLED
+from labdep_fast.model.names import BUNDLED
 
 GATE_FAILED = 3
 TABLE_FORMATS = ("text", "markdown", "latex", "csv")

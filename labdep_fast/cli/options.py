@@ -8,9 +8,7 @@ from typing import Any
 
 import click
 
-from labdep_fast.syntax.reading import read_segments
-
-__all__ = ["read_segments"]
+from labdep_fast.model.names import BUNDLED
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, allow_dash=True)
@@ -43,9 +41,7 @@ class ListCommand(click.Command):
         return super().parse_args(ctx, spelled_out)
 
 
-model_option = click.option(
-    "-m", "--model", default="default", help="default, syntactic, lfg-f, pr-hv-l, r-h-l, or a model file."
-)
+model_option = click.option("-m", "--model", default="default", help=f"{', '.join(BUNDLED)}, or a model file.")
 lang_option = click.option(
     "-l", "--lang", "--language-pair", help="Target language, or a pair such as de-en. A parser assumes en without it."
 )

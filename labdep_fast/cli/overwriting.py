@@ -16,10 +16,11 @@ import click
 
 from labdep_fast._util.files import descriptor_of, display_name
 from labdep_fast.errors import InputError
+from labdep_fast.model.names import BUNDLED
 
 # Words that a command never opens as files, although users name outputs after them: `-l de -o de`, `-m bleu -o bleu`.
 _NEVER_FILES = {"lang", "langs", "source_lang", "label", "exclude", "target", "columns", "feature_set", "features"}
-_BUILT_IN_NAMES = {"default", "syntactic", "lfg-f", "pr-hv-l", "r-h-l", "bleu", "chrf", "ter", "builtin", "stanza"}
+_BUILT_IN_NAMES = {*BUNDLED, "bleu", "chrf", "ter", "builtin", "stanza"}
 
 
 def refuse_overwriting(context: click.Context) -> None:

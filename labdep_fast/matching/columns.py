@@ -5,13 +5,8 @@ from collections.abc import Collection, Iterable
 from labdep_fast.encoder.layout import FEATURES
 from labdep_fast.errors import InputError
 from labdep_fast.matching.comparer import types_by_kind
-from labdep_fast.matching.counts import PARTIAL_RULES, SYNONYM_SUFFIX
+from labdep_fast.matching.counts import SYNONYM_SUFFIX
 from labdep_fast.syntax.segment import ParsedSegment
-
-__all__ = [
-    "FAULT_GROUPS", "GROUPS", "PAPER_SETS", "PARTIAL_RULES",
-    "are_faults", "column_group", "column_names", "needs_encoder", "triple_types",
-]  # fmt: skip
 
 PAPER_SETS = tuple(f"{sides}-{norms}" for sides in ("P", "R", "PR") for norms in ("H", "V", "HV"))
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from labdep_fast.errors import InputError
 from labdep_fast.matching.counts import PARTIAL_RULES
-from labdep_fast.model.model import BUNDLED, BUNDLED_BY_LANGUAGE, Model, load_model
+from labdep_fast.model.model import Model, load_model
+from labdep_fast.model.names import BUNDLED, BUNDLED_BY_LANGUAGE
 from labdep_fast.syntax.loading import load_parser
 from labdep_fast.syntax.parser import Parser
 from labdep_fast.syntax.segment import MAX_PARSES

@@ -26,12 +26,11 @@ from labdep_fast.encoder.stored import MAGIC, EncoderFile, damaged
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.model.functions import Function, Kernel, KernelFunction, LinearFunction
 from labdep_fast.model.link import Link
+from labdep_fast.model.names import BUNDLED, BUNDLED_BY_LANGUAGE
 
 if TYPE_CHECKING:
     from labdep_fast.matching.faults import FaultFinder
 
-BUNDLED_BY_LANGUAGE = ("syntactic", "pr-hv-l", "r-h-l")  # which file these name depends on the parser
-BUNDLED = ("default", "lfg-f", *BUNDLED_BY_LANGUAGE)
 _FORMAT = "labdep-model"
 _VERSION = 1
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error)

@@ -9,8 +9,8 @@ from labdep_fast import InputError, Metric, ParsedSegment
 from labdep_fast.diagnosis import explain as explain_module
 from labdep_fast.diagnosis.dependencies import marked_trees
 from labdep_fast.diagnosis.explain import explain
-from labdep_fast.matching.columns import PARTIAL_RULES
 from labdep_fast.matching.comparer import Comparer
+from labdep_fast.matching.counts import PARTIAL_RULES
 from labdep_fast.model.functions import Kernel, KernelFunction, LinearFunction
 from labdep_fast.model.link import Link
 from labdep_fast.model.model import Model

@@ -8,8 +8,9 @@ from plain_rules import Comparison
 from random_segments import LEMMAS, SYNONYMS, SYNSETS, random_segment
 
 from labdep_fast.errors import InputError
-from labdep_fast.matching.columns import PAPER_SETS, PARTIAL_RULES, column_names, triple_types
+from labdep_fast.matching.columns import PAPER_SETS, column_names, triple_types
 from labdep_fast.matching.comparer import Comparer, SynonymTable, same_words_cross, same_words_rows
+from labdep_fast.matching.counts import PARTIAL_RULES
 from labdep_fast.matching.synonyms import load_synonyms
 from labdep_fast.syntax.conllu import read_conllu
 from labdep_fast.syntax.segment import ParsedSegment

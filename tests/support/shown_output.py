@@ -3,7 +3,7 @@
 import math
 import re
 
-from labdep_fast.model.model import BUNDLED
+from labdep_fast.model.names import BUNDLED
 
 FIGURE = re.compile(r"(@[0-9a-f]+|-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?)")
 # A model that an example trains has a hash that follows the last bit of the CPU's BLAS.
