@@ -85,6 +85,13 @@ struct Ops {
         for (int lane = 0; lane < 4; ++lane) values[lane] = bytes[4 * part + lane];
     }
 
+    // The lanes in order, each as a byte from 0 to 255.
+    static void narrow(uint8_t* bytes, const Ints (&parts)[kParts]) {
+        int32_t values[kParts * 4];
+        std::memcpy(values, parts, sizeof values);
+        for (int at = 0; at < kParts * 4; ++at) bytes[at] = uint8_t(std::min(std::max(values[at], 0), 255));
+    }
+
     // The nearest byte to each value plus `zero`, which is 0 or 128.
     static void store_bytes(uint8_t* bytes, const Floats (&parts)[kParts], int zero) {
         int32_t rounded[kParts * 4];
@@ -121,6 +128,12 @@ struct Ops<Isa::kAvx2> {
         const int32_t a = widening(part, 0), b = a + 1, c = a + 2, d = a + 3;
         const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
         values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(all, _mm256_setr_epi32(a, b, c, d, a, b, c, d)));
+    }
+    LABDEP_TARGET_AVX2 static void narrow(uint8_t* bytes, const Ints (&parts)[kParts]) {
+        const __m256i low = _mm256_packs_epi32(__m256i(parts[0]), __m256i(parts[1]));
+        const __m256i all = _mm256_packus_epi16(low, _mm256_packs_epi32(__m256i(parts[2]), __m256i(parts[3])));
+        const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(bytes), _mm256_permutevar8x32_epi32(all, order));
     }
     LABDEP_TARGET_AVX2 static void store_bytes(uint8_t* bytes, const Floats (&parts)[kParts], int zero) {
         const __m256i low = _mm256_packs_epi32(_mm256_cvtps_epi32(parts[0]), _mm256_cvtps_epi32(parts[1]));
@@ -164,6 +177,12 @@ struct Ops<Isa::kAvx512> {
         const int32_t a = widening(part, 0);
         const __m512i order = _mm512_set4_epi32(a + 3, a + 2, a + 1, a);
         values = _mm512_cvtepi32_ps(_mm512_shuffle_epi8(_mm512_loadu_si512(bytes), order));
+    }
+    LABDEP_TARGET_AVX512 static void narrow(uint8_t* bytes, const Ints (&parts)[kParts]) {
+        const __m512i low = _mm512_packs_epi32(__m512i(parts[0]), __m512i(parts[1]));
+        const __m512i all = _mm512_packus_epi16(low, _mm512_packs_epi32(__m512i(parts[2]), __m512i(parts[3])));
+        const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+        _mm512_storeu_si512(bytes, _mm512_permutexvar_epi32(order, all));
     }
     LABDEP_TARGET_AVX512 static void store_bytes(uint8_t* bytes, const Floats (&parts)[kParts], int zero) {
         const __m512i low = _mm512_packs_epi32(_mm512_cvtps_epi32(parts[0]), _mm512_cvtps_epi32(parts[1]));

@@ -1,5 +1,6 @@
 #include "encoder/encoder.hpp"
 
+#include "core/scratch.hpp"
 #include "encoder/grams.hpp"
 
 namespace labdep::encoder {
@@ -21,11 +22,12 @@ struct Scratch {
     std::vector<uint32_t> grams;
 };
 
-template <int count>
+template <Isa isa, int count>
 LABDEP_INLINE float inverse_length(const float* values) {
-    return 1 / std::sqrt(dot<count>(values, values) + 1e-12f);
+    return 1 / std::sqrt(dot<isa, count>(values, values) + 1e-12f);
 }
 
+template <Isa isa>
 LABDEP_INLINE void keep_word(const Outputs& outputs, int word, Analysis& analysis) {
     Traits& traits = analysis.traits[word];
     float costs[2 * kCosts];
@@ -34,7 +36,7 @@ LABDEP_INLINE void keep_word(const Outputs& outputs, int word, Analysis& analysi
         costs[k] = root * root;
     }
     std::memcpy(traits.costs, costs, sizeof costs);
-    const float unit = inverse_length<kLanguageWidth>(outputs.language);
+    const float unit = inverse_length<isa, kLanguageWidth>(outputs.language);
     for (int k = 0; k < kLanguageWidth; ++k) traits.language[k] = outputs.language[k] * unit;
     traits.name = outputs.name;
     int relation = 0;
@@ -47,8 +49,8 @@ LABDEP_INLINE void keep_word(const Outputs& outputs, int word, Analysis& analysi
 
     Vectors& vectors = analysis.vectors;
     uint8_t* row = &vectors.rows[static_cast<size_t>(word) * kVectorWidth];
-    const float scale = inverse_length<kVectorWidth>(outputs.vector), mass = traits.costs[1][kMass];
-    round_to_bytes<kVectorWidth>(outputs.vector, kVectorLength * scale, kSignedZero, -63, 63, row);
+    const float scale = inverse_length<isa, kVectorWidth>(outputs.vector), mass = traits.costs[1][kMass];
+    round_to_bytes<isa, kVectorWidth>(outputs.vector, kVectorLength * scale, kSignedZero, -63, 63, row);
     pack_column<kVectorWidth>(row, word, vectors.columns.data());
     int32_t sum = 0, squares = 0;
     for (int k = 0; k < kVectorWidth; ++k) {
@@ -63,6 +65,7 @@ LABDEP_INLINE void keep_word(const Outputs& outputs, int word, Analysis& analysi
     analysis.mass += mass;
 }
 
+template <Isa isa>
 LABDEP_INLINE void find_languages(const Encoder& encoder, Analysis& analysis) {
     float sum[kLanguageWidth] = {}, cosines[64];
     int words = 0;
@@ -74,7 +77,7 @@ LABDEP_INLINE void find_languages(const Encoder& encoder, Analysis& analysis) {
     for (int k = 0; k < kLanguageWidth; ++k) analysis.language[k] = sum[k] / std::max(words, 1);
     float best = -1;
     for (int language = 0; language < encoder.languages; ++language) {
-        cosines[language] = dot<kLanguageWidth>(analysis.language, encoder.centres + language * kLanguageWidth);
+        cosines[language] = dot<isa, kLanguageWidth>(analysis.language, encoder.centres + language * kLanguageWidth);
         best = std::max(best, cosines[language]);
     }
     const float least = best - kLanguageDoubt / std::sqrt(static_cast<float>(std::max(words, 1)));
@@ -82,13 +85,22 @@ LABDEP_INLINE void find_languages(const Encoder& encoder, Analysis& analysis) {
         analysis.languages |= uint64_t{cosines[language] >= least} << language;
 }
 
+// Nearly every row of these tables misses the cache, so they are sent for while other work goes on.
+LABDEP_INLINE void prefetch_tables(const Encoder& encoder, const Pieces& pieces, const Words& words) {
+    for (int32_t piece : pieces.ids) {
+        __builtin_prefetch(encoder.network.pieces + static_cast<size_t>(piece) * (kWidth / 2));
+        __builtin_prefetch(encoder.network.piece_scales + piece);
+    }
+    for (int word = 0; word < words.size(); ++word) {
+        if (words.tokens[word].kind != Kind::kUnspaced) encoder.lexicon.prefetch(words.tokens[word].hash);
+        else for (char32_t letter : words.folded(word)) encoder.lexicon.prefetch(extend_hash(piece_seed(false), letter));
+    }
+}
+
 struct Analyse {
     template <Isa isa>
     static LABDEP_INLINE void run(const Encoder& encoder, Scratch& scratch, Analysis& analysis) {
-        for (int32_t piece : scratch.pieces.ids) {
-            __builtin_prefetch(encoder.network.pieces + static_cast<size_t>(piece) * (kWidth / 2));
-            __builtin_prefetch(encoder.network.piece_scales + piece);
-        }
+        prefetch_tables(encoder, scratch.pieces, analysis.words);
         find_grams(encoder.vocabulary, analysis.words, scratch.grams, analysis.grams);
         const int size = analysis.size(), margin = encoder.network.reach() + kHeadReach;
         const size_t padded = whole_blocks(size);
@@ -103,22 +115,22 @@ struct Analyse {
             const Outputs* outputs = scratch.runner.run<isa>(encoder.network, scratch.pieces, first, last);
             const int32_t* heads = scratch.chooser.choose<isa>(encoder.curves, outputs, last - first);
             for (int word = start; word < std::min(size, start + kWindow); ++word) {
-                keep_word(outputs[word - first], word, analysis);
+                keep_word<isa>(outputs[word - first], word, analysis);
                 analysis.traits[word].head = first + heads[word - first];
             }
         }
-        const float unit = inverse_length<kVectorWidth>(analysis.gist);
+        const float unit = inverse_length<isa, kVectorWidth>(analysis.gist);
         for (float& value : analysis.gist) value *= unit;
-        find_languages(encoder, analysis);
+        find_languages<isa>(encoder, analysis);
     }
 };
 
 }  // namespace
 
 void Encoder::analyse(Analysis& analysis) const {
-    thread_local Scratch scratch;
-    scratch.splitter.split(vocabulary, analysis.words, scratch.pieces);
-    dispatch<Analyse>(isa, *this, scratch, analysis);
+    const Borrowed<Scratch> scratch(analysis.words.text.size());
+    scratch->splitter.split(vocabulary, analysis.words, scratch->pieces);
+    dispatch<Analyse>(isa, *this, *scratch, analysis);
     meaning::read_marks(lexicon, analysis);
 }
 

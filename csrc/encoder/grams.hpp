@@ -1,6 +1,8 @@
 // Runs of letters, which find a word on the other side however it is inflected, compounded or split there.
 #pragma once
 
+#include <tuple>
+
 #include "core/simd.hpp"
 #include "encoder/analysis.hpp"
 #include "encoder/vocabulary.hpp"
@@ -39,21 +41,45 @@ LABDEP_INLINE void find_grams(const Vocabulary& vocabulary, const Words& words, 
     for (size_t at = 0; at < 2 * size; ++at) set[hashes[at] >> (37 - bits)] |= 1u << (hashes[at] >> (32 - bits) & 31);
 }
 
-// For each word, the shares of its short and of its long runs that the other side lacks. `missing` is [word, 2].
-LABDEP_INLINE void find_missing_grams(const Words& words, const Grams& own, const Grams& other, float* missing) {
-    const uint32_t *shorter = own.hashes.data(), *longer = shorter + words.letters.size(), *set = other.bits.data();
-    const int shift = other.shift;
-    for (const Token& token : words.tokens) {
-        uint32_t short_found = 0, long_found = 0;
-        for (uint32_t at = token.first; at < token.last; ++at) {
+// Counts the runs of one side that the other lacks. Scratch space for one thread.
+class MissingGrams {
+public:
+    // One pass over all the letters, since a loop for each word would end at a wrong guess of the processor's.
+    LABDEP_INLINE void find(const Grams& own, const Grams& other) {
+        const size_t size = own.hashes.size() / 2;
+        if (before_.size() <= size) before_.resize(size + 1);
+        const uint32_t *shorter = own.hashes.data(), *longer = shorter + size, *set = other.bits.data();
+        const int shift = other.shift;
+        Counts found{}, *before = before_.data();
+#pragma GCC unroll 2
+        for (size_t at = 0; at < size; ++at) {
             const uint32_t a = shorter[at] >> shift, b = longer[at] >> shift;
-            short_found += set[a >> 5] >> (a & 31) & 1;
-            long_found += set[b >> 5] >> (b & 31) & 1;
+            found.shorter += set[a >> 5] >> (a & 31) & 1, found.longer += set[b >> 5] >> (b & 31) & 1;
+            before[at + 1].shorter = found.shorter, before[at + 1].longer = found.longer;
         }
-        const uint32_t length = token.last - token.first;
-        *missing++ = static_cast<float>(length - short_found) / length;
-        *missing++ = static_cast<float>(length - long_found) / length;
     }
+
+    // Of a word's short runs and of its long ones.
+    LABDEP_INLINE std::pair<float, float> shares(const Token& token) const {
+        const Counts &from = before_[token.first], &to = before_[token.last];
+        const int32_t length = token.last - token.first;
+        return {static_cast<float>(length - (to.shorter - from.shorter)) / length,
+                static_cast<float>(length - (to.longer - from.longer)) / length};
+    }
+
+private:
+    struct Counts {
+        int32_t shorter, longer;
+    };
+
+    std::vector<Counts> before_;  // of the runs that were found, before each letter
+};
+
+// The shares of each word. `missing` is [word, 2].
+inline void find_missing_grams(const Words& words, const Grams& own, const Grams& other, float* missing) {
+    MissingGrams grams;
+    grams.find(own, other);
+    for (const Token& token : words.tokens) std::tie(missing[0], missing[1]) = grams.shares(token), missing += 2;
 }
 
 }  // namespace labdep::encoder

@@ -68,8 +68,8 @@ public:
         offsets_.assign(columns, kFar), heads_.resize(size), products_.resize(kTile * columns);
         for (int word = 0; word < size; ++word) {
             uint8_t key[kHeadWidth];
-            round_to_bytes<kHeadWidth>(outputs[word].query, kStepsPerUnit, kSignedZero, -127, 127, &queries_[word * kHeadWidth]);
-            round_to_bytes<kHeadWidth>(outputs[word].key, kStepsPerUnit / 2, kSignedZero, -63, 63, key);
+            round_to_bytes<isa, kHeadWidth>(outputs[word].query, kStepsPerUnit, kSignedZero, -127, 127, &queries_[word * kHeadWidth]);
+            round_to_bytes<isa, kHeadWidth>(outputs[word].key, kStepsPerUnit / 2, kSignedZero, -63, 63, key);
             pack_column<kHeadWidth>(key, word, keys_.data());
             int32_t sum = 0;
             for (uint8_t byte : key) sum += byte - kSignedZero;
@@ -100,7 +100,7 @@ public:
     }
 
 private:
-    static constexpr int kTile = 8;
+    static constexpr int kTile = 12;
     static constexpr float kProductScale = 2 / (kStepsPerUnit * kStepsPerUnit);
 
     template <Isa isa>

@@ -79,19 +79,22 @@ public:
 
         for (int word = first; word < last; ++word) embed(network, pieces, word, stream + (word - first) * kWidth);
         for (const Layer& layer : network.layers) {
-            round_stream(stream, size, bytes);
+            round_stream<isa>(stream, size, bytes);
             const int step = layer.dilation * kWidth;
             apply<isa, false>({bytes - step, kWidth, kWidth, 3, step}, size, layer.read, layer.hidden, hidden);
             for (int at = 0; at < size * layer.hidden; at += kHiddenStep)
-                round_to_bytes<kHiddenStep>(hidden + at, kStepsPerUnit, 0, 0, 255, hidden_bytes + at);
+                round_to_bytes<isa, kHiddenStep>(hidden + at, kStepsPerUnit, 0, 0, 255, hidden_bytes + at);
             apply<isa, true>({hidden_bytes, layer.hidden, layer.hidden}, size, layer.write, kWidth, stream);
         }
-        round_stream(stream, size, bytes);
+        round_stream<isa>(stream, size, bytes);
         apply<isa, false>({bytes, kWidth, kWidth}, size, network.output, kOutputs, outputs);
         return reinterpret_cast<const Outputs*>(outputs);
     }
 
 private:
+    template <Isa isa>
+    static constexpr int kStrip = isa == Isa::kAvx512 ? kHiddenStep : kColumns;
+
     struct alignas(64) Line {
         unsigned char bytes[64];
     };
@@ -122,9 +125,10 @@ private:
         }
     }
 
+    template <Isa isa>
     static LABDEP_INLINE void round_stream(const float* stream, int size, uint8_t* bytes) {
         for (int at = 0; at < size * kWidth; at += kWidth)
-            round_to_bytes<kWidth>(stream + at, kStepsPerUnit, kSignedZero, -127, 127, bytes + at);
+            round_to_bytes<isa, kWidth>(stream + at, kStepsPerUnit, kSignedZero, -127, 127, bytes + at);
     }
 
     template <Isa isa, bool adds>
@@ -143,7 +147,9 @@ private:
 
     template <Isa isa, bool adds>
     static LABDEP_INLINE void apply(const Rows& rows, int size, const Linear& linear, int columns, float* out) {
-        multiply<isa>(rows, 0, size, linear.weights, columns, Finish<isa, adds>{linear.scales, linear.biases, out, columns});
+        const Finish<isa, adds> finish{linear.scales, linear.biases, out, columns};
+        for (int column = 0; column < columns; column += kStrip<isa>)
+            multiply_strip<isa, kStrip<isa> / kLanes<isa>>(rows, 0, size, linear.weights, column, finish, WideSums<isa>{});
     }
 
     Buffer<float> stream_, hidden_, outputs_;

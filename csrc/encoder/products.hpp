@@ -45,50 +45,71 @@ struct Rows {
 };
 
 // Rows are taken in tiles, so callers leave this many spare rows after the last, to read and to write.
-constexpr int kSpareRows = 8;
+constexpr int kSpareRows = 2;
 
-template <Isa isa, int rows, int vectors, class Finish>
-LABDEP_INLINE void multiply_tile(const Rows& left, int row, const int8_t* right, int column, Finish& finish) {
+#define LABDEP_EACH_OF_TILE(r, v) \
+    _Pragma("GCC unroll 8") for (int r = 0; r < rows; ++r) _Pragma("GCC unroll 8") for (int v = 0; v < vectors; ++v)
+
+// Adds the products over `depth` bytes of some rows to their sums, by Ops::add_products.
+template <Isa isa, class Ops, int rows, int vectors>
+LABDEP_INLINE void add_stretch(Ints<isa> (&sums)[rows][vectors], const uint8_t* bytes, ptrdiff_t row_stride, int depth,
+                               const int8_t* group, ptrdiff_t block_bytes) {
     constexpr int lanes = kLanes<isa>;
-    const ptrdiff_t block_bytes = static_cast<ptrdiff_t>(left.depth) * left.taps * kColumns;
-    const int8_t* group = right + column / kColumns * block_bytes;
-    Ints<isa> sums[rows][vectors] = {};
-    for (int tap = 0; tap < left.taps; ++tap) {
-        const uint8_t* bytes = left.bytes + row * left.row_stride + tap * left.tap_stride;
-        for (const uint8_t* end = bytes + left.depth; bytes < end; bytes += 4, group += kGroupBytes) {
-            Ints<isa> weights[vectors];
-#pragma GCC unroll 8
-            for (int v = 0; v < vectors; ++v)
-                weights[v] = load<Ints<isa>>(group + v * lanes / kColumns * block_bytes + v * lanes % kColumns * 4);
-#pragma GCC unroll 8
-            for (int r = 0; r < rows; ++r) {
-                const Ints<isa> four = filled<isa>(load<int32_t>(bytes + r * left.row_stride));
-#pragma GCC unroll 8
-                for (int v = 0; v < vectors; ++v) byte_products::Ops<isa>::add_products(sums[r][v], four, weights[v]);
-            }
+    const uint8_t* end = bytes + depth;
+    do {
+        Ints<isa> weights[vectors], four;
+        LABDEP_EACH_OF_TILE(r, v) {
+            if (!r) weights[v] = load<Ints<isa>>(group + v * lanes / kColumns * block_bytes + v * lanes % kColumns * 4);
+            if (!v) four = filled<isa>(load<int32_t>(bytes + r * row_stride));
+            Ints<isa> sum = sums[r][v];  // a copy, since GCC keeps an array in memory once a part has its address taken
+            Ops::add_products(sum, four, Ints<isa>(weights[v]));
+            sums[r][v] = sum;
         }
-    }
-#pragma GCC unroll 8
-    for (int r = 0; r < rows; ++r)
-#pragma GCC unroll 8
-        for (int v = 0; v < vectors; ++v) finish(row + r, column + v * lanes, sums[r][v]);
+        group += kGroupBytes;
+    } while ((bytes += 4) < end);
 }
 
-// Calls finish(row, column, sums) for the rows from `first` to at least `last`, and for `columns` columns, which is a
+// One way to work out a tile of a product. short_sums.hpp has another.
+template <Isa isa>
+struct WideSums {
+    static constexpr int kRows = 4;  // that fit in AVX2's registers
+
+    template <int rows, int vectors, class Finish>
+    LABDEP_INLINE void tile(const Rows& left, int row, const int8_t* right, int column, const Finish& finish) const {
+        const ptrdiff_t tap_bytes = left.depth * kColumns, block_bytes = tap_bytes * left.taps;
+        const int8_t* block = right + column / kColumns * block_bytes;
+        Ints<isa> sums[rows][vectors];
+        LABDEP_EACH_OF_TILE(r, v) sums[r][v] = Ints<isa>{};
+        for (int tap = 0; tap < left.taps; ++tap)
+            add_stretch<isa, byte_products::Ops<isa>>(sums, left.bytes + row * left.row_stride + tap * left.tap_stride,
+                                                      left.row_stride, left.depth, block + tap * tap_bytes, block_bytes);
+        LABDEP_EACH_OF_TILE(r, v) finish(row + r, column + v * kLanes<isa>, Ints<isa>(sums[r][v]));
+    }
+};
+
+template <Isa isa, int vectors, class Finish, class Sums>
+LABDEP_INLINE void multiply_strip(const Rows& left, int row, int last, const int8_t* right, int column, const Finish& finish,
+                                  const Sums& sums) {
+    constexpr int rows = isa == Isa::kAvx512 ? 6 : isa == Isa::kAvx2 ? Sums::kRows : 2;
+    for (; row + rows - 1 <= last; row += rows) sums.template tile<rows, vectors>(left, row, right, column, finish);
+    if constexpr (rows > 4)
+        if (row + 2 < last) return sums.template tile<4, vectors>(left, row, right, column, finish);
+    if constexpr (rows > 2)
+        if (row < last) sums.template tile<2, vectors>(left, row, right, column, finish);
+}
+
+// Calls finish(row, column, sums) for the rows from `first` to `last` or one more, and for `columns` columns, which is a
 // multiple of 16. Each call has the sums of kLanes<isa> columns.
-template <Isa isa, class Finish>
-LABDEP_INLINE void multiply(const Rows& left, int first, int last, const int8_t* right, int columns, Finish finish) {
+template <Isa isa, class Finish, class Sums = WideSums<isa>>
+LABDEP_INLINE void multiply(const Rows& left, int first, int last, const int8_t* right, int columns, const Finish& finish,
+                            const Sums& sums = {}) {
     int column = 0;
     if constexpr (isa == Isa::kAvx512) {
-        for (; column + 64 <= columns; column += 64)
-            for (int row = first; row < last; row += 4) multiply_tile<isa, 4, 4>(left, row, right, column, finish);
-        for (; column + 32 <= columns; column += 32)
-            for (int row = first; row < last; row += 4) multiply_tile<isa, 4, 2>(left, row, right, column, finish);
+        for (; column + 64 <= columns; column += 64) multiply_strip<isa, 4>(left, first, last, right, column, finish, sums);
+        if (column + 32 <= columns) multiply_strip<isa, 2>(left, first, last, right, column, finish, sums), column += 32;
     }
-    constexpr int rows = isa == Isa::kAvx512 ? 8 : isa == Isa::kAvx2 ? 4 : 2;
     for (; column < columns; column += kColumns)
-        for (int row = first; row < last; row += rows)
-            multiply_tile<isa, rows, kColumns / kLanes<isa>>(left, row, right, column, finish);
+        multiply_strip<isa, kColumns / kLanes<isa>>(left, first, last, right, column, finish, sums);
 }
 
 inline int whole_blocks(int columns) { return (columns + kColumns - 1) / kColumns * kColumns; }
@@ -100,26 +121,52 @@ LABDEP_INLINE void pack_column(const uint8_t* row, int column, int8_t* right) {
     for (int at = 0; at < depth; at += 4) store(to + at * kColumns, load<uint32_t>(row + at) ^ 0x80808080u);
 }
 
-// Rounds to the nearest byte after adding `zero`, within `low` and `high`. Written for the compiler to vectorise.
-template <int count>
-LABDEP_INLINE void round_to_bytes(const float* __restrict values, float scale, int zero, int low, int high, uint8_t* __restrict bytes) {
-    const float shift = zero + 0.5f, least = static_cast<float>(zero + low), most = static_cast<float>(zero + high);
-    for (int at = 0; at < count; ++at) {
-        float value = values[at] * scale + shift;
-        value = value > least ? value : least;
-        bytes[at] = static_cast<uint8_t>(static_cast<int32_t>(value < most ? value : most));
+// Rounds to the nearest byte after adding `zero`, within `low` and `high`.
+template <Isa isa, int count>
+LABDEP_INLINE void round_to_bytes(const float* values, float scale, int zero, int low, int high, uint8_t* bytes) {
+    constexpr Isa used = count % vector_bytes(isa) ? Isa::kAvx2 : isa;
+    using V = Floats<used>;
+    const V scales = filled<used>(scale), shift = filled<used>(zero + 0.5f);
+    const V least = filled<used>(static_cast<float>(zero + low)), most = filled<used>(static_cast<float>(zero + high));
+#pragma GCC unroll 4
+    for (int at = 0; at < count; at += vector_bytes(used)) {
+        Ints<used> parts[4];
+#pragma GCC unroll 4
+        for (int part = 0; part < 4; ++part) {
+            V value = load<V>(values + at + part * kLanes<used>) * scales + shift;
+            value = value > least ? value : least;
+            parts[part] = __builtin_convertvector(value < most ? value : most, Ints<used>);
+        }
+        byte_products::Ops<used>::narrow(bytes + at, parts);
+    }
+}
+
+// Adds the upper half of the lanes to the lower, again and again.
+template <int bytes>
+LABDEP_INLINE float sum_of_lanes(const Vector<float, bytes>& lanes) {
+    if constexpr (bytes == 16) {
+        return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+    } else {
+        using Half = Vector<float, bytes / 2>;
+        const char* halves = reinterpret_cast<const char*>(&lanes);
+        return sum_of_lanes<bytes / 2>(load<Half>(halves) + load<Half>(halves + bytes / 2));
     }
 }
 
 // Sixteen running sums that are then added in pairs, so that the order is the same with vectors of any width.
-template <int count>
+template <Isa isa, int count>
 LABDEP_INLINE float dot(const float* a, const float* b) {
-    using Four = Vector<float, 16>;
-    Four sums[4] = {};
-    for (int at = 0; at < count; at += 16)
-        for (int part = 0; part < 4; ++part) sums[part] += load<Four>(a + at + 4 * part) * load<Four>(b + at + 4 * part);
-    const Four sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
-    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+    using V = Floats<isa>;
+    constexpr int lanes = kLanes<isa>, parts = 16 / lanes;
+    V sums[parts];
+#pragma GCC unroll 32
+    for (int at = 0; at < count; at += lanes) {
+        const V products = load<V>(a + at) * load<V>(b + at);
+        sums[at / lanes % parts] = at < 16 ? products : sums[at / lanes % parts] + products;
+    }
+    if constexpr (parts == 4) return sum_of_lanes<16>((sums[0] + sums[2]) + (sums[1] + sums[3]));
+    else if constexpr (parts == 2) return sum_of_lanes<32>(sums[0] + sums[1]);
+    else return sum_of_lanes<64>(sums[0]);
 }
 
 }  // namespace labdep::encoder

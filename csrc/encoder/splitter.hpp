@@ -21,10 +21,10 @@ class Splitter {
 public:
     // Fills in the rest of `words` from its text.
     void split(const Vocabulary& vocabulary, Words& words, Pieces& pieces) {
-        vocabulary_ = &vocabulary, words_ = &words, pieces_ = &pieces;
+        vocabulary_ = &vocabulary, words_ = &words;
         const std::u32string_view text = words.text;
         words.letters.resize(text.size());
-        tokens_.clear(), pieces.ids.clear(), pieces.ends.clear(), pieces.shapes.clear();
+        tokens_.clear();
         letters_ = 0, opens_sentence_ = true;
         const bool may_have_mailbox = text.find(U'@') != text.npos;
         for (uint32_t at = 0; at < text.size();) {
@@ -42,6 +42,7 @@ public:
         }
         words.letters.resize(letters_);
         words.tokens = tokens_;
+        find_pieces(pieces);
     }
 
 private:
@@ -73,7 +74,6 @@ private:
             c = character(start + ++length);
         } while (c.type() == Class::kLetter || c.type() == Class::kMark);
         letters_ += length;
-        add_pieces(letters_since(first), hash);
         return add_token(Kind::kLetters, start, start + length, first, hash, capitals);
     }
 
@@ -87,7 +87,6 @@ private:
             words_->letters[letters_++] = character(end).folded();
         }
         const uint64_t hash = piece_hash(letters_since(first), true);
-        add_pieces(letters_since(first), hash);
         return add_token(Kind::kDigits, start, end, first, hash, 0);
     }
 
@@ -98,7 +97,6 @@ private:
         while (character(end).type() == Class::kMark) ++end;
         words_->letters[letters_++] = sign;
         const uint64_t hash = extend_hash(piece_seed(false), sign);
-        pieces_->ids.push_back(vocabulary_->find(hash));
         add_token(Kind::kSign, start, end, letters_ - 1, hash, 0);
         if (markup::among(sign, U".!?:…")) opens_sentence_ = true;
         return end;
@@ -108,7 +106,6 @@ private:
         const uint32_t first = letters_;
         for (uint32_t at = start; at < end; ++at)
             if (character(at).type() != Class::kSpace) words_->letters[letters_++] = character(at).folded();
-        pieces_->ids.push_back(kUnknownPiece);
         return add_token(Kind::kMarkup, start, end, first, piece_hash(letters_since(first), true), 0);
     }
 
@@ -125,7 +122,6 @@ private:
         }
         uint32_t from = 0;
         for (const auto& [piece, end] : cutter_.cut(*vocabulary_, letters_since(first), false)) {
-            pieces_->ids.push_back(piece);
             letters_ = first + end;
             const uint64_t hash = piece_hash(letters_since(first + from), false);
             add_token(Kind::kUnspaced, places_[from], places_[end - 1] + 1, first + from, hash, 0);
@@ -134,9 +130,32 @@ private:
         return places_.back() + 1;
     }
 
-    void add_pieces(std::u32string_view letters, uint64_t hash) {
-        std::vector<int32_t>& ids = pieces_->ids;
-        if (const int32_t whole = vocabulary_->find(hash)) return ids.push_back(whole);
+    uint32_t add_token(Kind kind, uint32_t start, uint32_t end, uint32_t first, uint64_t hash, uint32_t capitals) {
+        vocabulary_->prefetch(hash);
+        const bool after_space = start && character(start - 1).type() == Class::kSpace;
+        tokens_.emplace_back() = {hash, start, end, first, letters_, capitals, kind, after_space, opens_sentence_};
+        if (kind != Kind::kSign && kind != Kind::kMarkup) opens_sentence_ = false;
+        return end;
+    }
+
+    void find_pieces(Pieces& pieces) {
+        const int size = words_->size();
+        wholes_.resize(size), pieces.ends.resize(size), pieces.shapes.resize(size), pieces.ids.clear();
+        for (int word = 0; word < size; ++word) wholes_[word] = vocabulary_->find(tokens_[word].hash);
+        for (int word = 0; word < size; ++word) {
+            const Token& token = tokens_[word];
+            const size_t before = pieces.ids.size();
+            if (!wholes_[word] && (token.kind == Kind::kLetters || token.kind == Kind::kDigits))
+                add_cut(words_->folded(word), token.hash, pieces.ids);
+            else pieces.ids.push_back(token.kind == Kind::kMarkup ? kUnknownPiece : wholes_[word]);
+            const int casing = (token.capitals > 1) + (token.capitals == 1) * (3 - token.opens_sentence);
+            const int form = token.kind == Kind::kLetters ? casing : 3 + static_cast<int>(token.kind);
+            pieces.shapes[word] = static_cast<uint8_t>(8 * form + std::min<size_t>(pieces.ids.size() - before, 8) - 1);
+            pieces.ends[word] = static_cast<uint32_t>(pieces.ids.size());
+        }
+    }
+
+    void add_cut(std::u32string_view letters, uint64_t hash, std::vector<int32_t>& ids) {
         if (remembered_.empty()) remembered_.resize(kRememberedWords);
         Remembered& known = remembered_[hash >> 40 & (kRememberedWords - 1)];
         if (known.hash == hash && known.vocabulary == vocabulary_->serial) {
@@ -151,24 +170,12 @@ private:
         std::copy(ids.end() - cuts.size(), ids.end(), known.pieces);
     }
 
-    uint32_t add_token(Kind kind, uint32_t start, uint32_t end, uint32_t first, uint64_t hash, uint32_t capitals) {
-        const bool after_space = start && character(start - 1).type() == Class::kSpace;
-        tokens_.push_back({hash, start, end, first, letters_, capitals, kind, after_space, opens_sentence_});
-        const size_t count = pieces_->ids.size() - (pieces_->ends.empty() ? 0 : pieces_->ends.back());
-        const int casing = !capitals ? 0 : capitals > 1 ? 1 : opens_sentence_ ? 2 : 3;
-        const int form = kind == Kind::kLetters ? casing : 3 + static_cast<int>(kind);
-        pieces_->shapes.push_back(static_cast<uint8_t>(8 * form + std::min<size_t>(count, 8) - 1));
-        pieces_->ends.push_back(static_cast<uint32_t>(pieces_->ids.size()));
-        if (kind != Kind::kSign && kind != Kind::kMarkup) opens_sentence_ = false;
-        return end;
-    }
-
     const Vocabulary* vocabulary_ = nullptr;
     Words* words_ = nullptr;
-    Pieces* pieces_ = nullptr;
     uint32_t letters_ = 0;
     bool opens_sentence_ = true;
     std::vector<Token> tokens_;
+    std::vector<int32_t> wholes_;  // each word as one piece, if there is one
     std::vector<uint32_t> places_;
     std::vector<Remembered> remembered_;
     PieceCutter cutter_;

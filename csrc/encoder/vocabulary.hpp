@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/simd.hpp"
+
 namespace labdep::encoder {
 
 enum class Class : uint8_t { kSpace, kLetter, kUnspaced, kDigit, kSign, kMark };
@@ -45,6 +47,7 @@ struct Vocabulary {
     const uint32_t* characters = nullptr;  // [kTableCharacters]
     const uint32_t* buckets = nullptr;     // [2^kBucketBits + 1], where each bucket's entries start
     const uint32_t* entries = nullptr;
+    uint32_t entry_count = 0;
     uint64_t serial = 0;  // from 1, and never the same for two vocabularies of one process
 
     Character character(char32_t code) const {
@@ -53,9 +56,20 @@ struct Vocabulary {
         return {code | static_cast<uint32_t>(type) << 21 | 3u << 25};
     }
 
+    void prefetch(uint64_t hash) const { __builtin_prefetch(buckets + (hash >> (64 - kBucketBits))); }
+
+    // Both tables miss the cache. With no branch on what they hold, the misses of many look-ups overlap.
     int32_t find(uint64_t hash) const {
+        using Four = Vector<uint32_t, 16>;
         const uint32_t bucket = hash >> (64 - kBucketBits), wanted = hash >> (40 - kBucketBits) & 0xFFFFFF;
-        for (uint32_t at = buckets[bucket], end = buckets[bucket + 1]; at < end; ++at)
+        const uint32_t start = buckets[bucket], end = buckets[bucket + 1];
+        if (end - start <= 4 && start + 4 <= entry_count) {
+            const auto halves = Vector<uint64_t, 16>(Four(load<Four>(entries + start) >> 8 == wanted) & Four{1, 2, 4, 8});
+            const uint64_t matches = halves[0] | halves[1];
+            const uint32_t at = start + __builtin_ctz(static_cast<uint32_t>(matches | matches >> 32 | 16));
+            return (at + 1) & -uint32_t{at < end};
+        }
+        for (uint32_t at = start; at < end; ++at)
             if (entries[at] >> 8 == wanted) return at + 1;
         return kUnknownPiece;
     }
@@ -74,10 +88,8 @@ public:
         const uint32_t size = static_cast<uint32_t>(letters.size());
         steps_.assign(size + 1, {kUnreached, kUnknownPiece, 0});
         steps_[0].cost = 0;
-        for (uint32_t start = 0; start < size; ++start) {
-            const uint64_t count = steps_[start].cost >> kCountShift;
-            if (count + 1 <= steps_[size].cost >> kCountShift) try_pieces(vocabulary, letters, start, opens_word && !start);
-        }
+        for (uint32_t first = 0; first < size; first += kStarts)
+            try_pieces(vocabulary, letters, first, std::min(size, first + kStarts), opens_word);
         cuts_.resize(steps_[size].cost >> kCountShift);
         for (uint32_t end = size, at = static_cast<uint32_t>(cuts_.size()); end; end = steps_[end].start)
             cuts_[--at] = {steps_[end].piece, end};
@@ -88,6 +100,7 @@ private:
     static constexpr int kCountShift = 32;
     static constexpr uint64_t kOnePiece = uint64_t{1} << kCountShift;
     static constexpr uint64_t kUnreached = uint64_t{1} << 62;
+    static constexpr uint32_t kStarts = 32, kLongestPiece = 31;
 
     struct Step {
         uint64_t cost;  // the number of pieces above the sum of their rarities
@@ -95,23 +108,36 @@ private:
         uint32_t start;
     };
 
-    void try_pieces(const Vocabulary& vocabulary, std::u32string_view letters, uint32_t start, bool opens_word) {
-        const uint32_t size = static_cast<uint32_t>(letters.size());
-        const uint32_t stop = std::min<uint32_t>(size, start + std::max(1, vocabulary.character(letters[start]).longest()));
-        const uint64_t least = steps_[start].cost + kOnePiece;
-        const bool must_finish = least + kOnePiece > steps_[size].cost;
-        uint64_t hash = piece_seed(opens_word);
-        for (uint32_t end = start + 1; end <= stop; ++end) {
-            hash = extend_hash(hash, letters[end - 1]);
-            if (least >= steps_[end].cost || (must_finish && end < size)) continue;
-            int32_t piece = vocabulary.find(hash);
-            if (!piece && end > start + 1) continue;
-            if (!piece && opens_word) piece = vocabulary.find(piece_hash(letters.substr(0, 1), false));
-            const uint64_t cost = least + (piece ? vocabulary.entries[piece - 1] & 255 : 255);
-            if (cost < steps_[end].cost) steps_[end] = {cost, piece, start};
+    struct Candidate {
+        uint64_t key;  // its hash, and then its piece
+        uint32_t start, end;
+    };
+
+    // Those that start from `first` to `last`. Looking all up at once costs less than choosing which ones to.
+    void try_pieces(const Vocabulary vocabulary, std::u32string_view letters, uint32_t first, uint32_t last, bool opens_word) {
+        Candidate *listed = candidates_, *found = candidates_;
+        for (uint32_t start = first; start < last; ++start) {
+            const size_t stop = std::min<size_t>(letters.size(), start + std::max(1, vocabulary.character(letters[start]).longest()));
+            uint64_t hash = piece_seed(opens_word && !start);
+            for (uint32_t at = start; at < stop; ++at) {
+                vocabulary.prefetch(hash = extend_hash(hash, letters[at]));
+                *listed++ = {hash, start, at + 1};
+            }
+        }
+        for (const Candidate* next = candidates_; next < listed; ++next) {
+            const Candidate candidate{static_cast<uint64_t>(vocabulary.find(next->key)), next->start, next->end};
+            *found = candidate;
+            found += (candidate.key != kUnknownPiece) | (candidate.end == candidate.start + 1);
+        }
+        if (opens_word && !first && !candidates_[0].key) candidates_[0].key = vocabulary.find(piece_hash(letters.substr(0, 1), false));
+        for (const Candidate* next = candidates_; next < found; ++next) {
+            const auto piece = static_cast<int32_t>(next->key);
+            const uint64_t cost = steps_[next->start].cost + kOnePiece + (piece ? vocabulary.entries[piece - 1] & 255 : 255);
+            if (cost < steps_[next->end].cost) steps_[next->end] = {cost, piece, next->start};
         }
     }
 
+    Candidate candidates_[kStarts * kLongestPiece];
     std::vector<Step> steps_;
     std::vector<Cut> cuts_;
 };

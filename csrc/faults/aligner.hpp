@@ -13,6 +13,7 @@
 namespace labdep::faults {
 
 constexpr int kBand = 256;
+constexpr int kRowsOfBand = 8;  // that share one place
 constexpr float kCostOfDistance = 0.001f;  // in cosine, for each word
 
 // Scratch space for one thread.
@@ -32,7 +33,7 @@ public:
         find_places(hypothesis.words, reference.words);
 
         const Vectors &left = hypothesis.vectors, &right = reference.vectors;
-        const int step = padded > kBand ? kSpareRows : rows;
+        const int step = padded > kBand ? kRowsOfBand : rows;
         for (int first = 0; first < rows && columns; first += step) {
             const int last = std::min(rows, first + step);
             const int start = std::clamp(static_cast<int>(places_[first]) - kBand / 2, 0, padded - width) / kColumns * kColumns;

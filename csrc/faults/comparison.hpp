@@ -13,7 +13,6 @@ struct Comparison {
     const encoder::Analysis* sides[2];
     Alignment alignment;
     meaning::Findings findings;
-    std::vector<float> missing[2];  // [word, 2]: the shares of its short and long runs that the other side lacks
     std::vector<Faults> faults[2];  // per word
     float word_unit, conflict_unit;  // turn a sum of faults, and of conflicts' weights, into a rate
 };

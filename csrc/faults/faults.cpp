@@ -1,3 +1,4 @@
+#include "core/scratch.hpp"
 #include "encoder/grams.hpp"
 #include "faults/aligner.hpp"
 #include "faults/comparison.hpp"
@@ -18,6 +19,7 @@ constexpr float kSentenceWords = 30;    // in a longer reference one conflict co
 
 struct Scratch {
     Aligner aligner;
+    encoder::MissingGrams missing;
     Comparison comparison;
 };
 
@@ -31,56 +33,70 @@ bool same_text(const encoder::Words& a, const encoder::Words& b) {
     return true;
 }
 
-// From 0 to 1. It asks less where the reference's own words disagree, as in a language that the encoder never met.
-LABDEP_INLINE float foreignness(const float* language, const float* partner, const float* reference, float coherence) {
-    const float expected = 0.7f * coherence * coherence;
-    const float found = encoder::dot<kLanguageWidth>(language, reference);
-    if (found >= expected) return 0;
-    const float nearest = std::max(found, coherence * encoder::dot<kLanguageWidth>(language, partner));
-    return std::clamp(2 * (expected - nearest), 0.0f, 1.0f);
-}
-
 // Fills in one side's faults and adds them up. Returns its number of letters, less those that are excused.
-template <int side>
-LABDEP_INLINE float find_faults(Comparison& comparison, Faults& sums) {
+//
+// Whether two words are the same is a toss-up, so nothing branches on it.
+template <Isa isa, int side>
+LABDEP_INLINE float find_faults(Comparison& comparison, encoder::MissingGrams& missing, Faults& sums) {
+    using Four = Vector<float, 16>;
+    using Flags = Vector<int32_t, 16>;
     const Analysis &own = *comparison.sides[side], &other = *comparison.sides[1 - side];
     const Alignment& alignment = comparison.alignment;
     const int size = own.size(), other_size = other.size();
-    const auto cosine = [&](int a, int b) { return side == kHypothesis ? alignment.cosine(a, b) : alignment.cosine(b, a); };
-    const float coherence = std::sqrt(encoder::dot<kLanguageWidth>(other.language, other.language));
-    comparison.missing[side].resize(2 * size), comparison.faults[side].resize(size);
-    encoder::find_missing_grams(own.words, own.grams, other.grams, comparison.missing[side].data());
-    const float* missing = comparison.missing[side].data();
+    // It asks less where the reference's own words disagree, as in a language that the encoder never met.
+    const float coherence = std::sqrt(encoder::dot<isa, kLanguageWidth>(other.language, other.language));
+    const float expected = 0.7f * coherence * coherence;
+    comparison.faults[side].resize(size);
+    missing.find(own.grams, other.grams);
+
+    const Token *tokens = own.words.tokens.data(), *twins = other.words.tokens.data();
+    const encoder::Traits *own_traits = own.traits.data(), *other_traits = other.traits.data();
+    const int32_t *partners = alignment.partners[side].data(), *partners_back = alignment.partners[1 - side].data();
+    const float* likeness = alignment.likeness[side].data();
+    const uint8_t* excused = comparison.findings.excused[side].data();
+    Faults* faults = comparison.faults[side].data();
+    const Band band = alignment.band();
+    const auto cosine = [band](int a, int b) { return side == kHypothesis ? band.cosine(a, b) : band.cosine(b, a); };
+    Four totals[3] = {};
     uint32_t letters = 0;
-    for (int word = 0; word < size; ++word, missing += 2) {
-        const Token& token = own.words.tokens[word];
-        const encoder::Traits& traits = own.traits[word];
-        const int partner = alignment.partners[side][word];
-        const float unlike = 1 - alignment.likeness[side][word];
-        Faults differences = {unlike, unlike * unlike, 1, missing[0], missing[1], 1, 1, 1, 1, unlike * missing[0], 0, 0};
+    for (int word = 0; word < size; ++word) {
+        const Token& token = tokens[word];
+        const encoder::Traits& traits = own_traits[word];
+        const int partner = partners[word];
+        const float unlike = 1 - likeness[word];
+        const auto [short_runs, long_runs] = missing.shares(token);
+        float order = 1, arc = 1, foreign = 0;
+        Four yes = {1, 1, 1, 0};  // in word, shared, relation and case
         if (partner != kNoPartner) {
-            const Token& twin = other.words.tokens[partner];
-            const encoder::Traits& twin_traits = other.traits[partner];
+            const Token& twin = twins[partner];
+            const encoder::Traits& twin_traits = other_traits[partner];
             const bool same = token.hash == twin.hash, ends = word + 1 == size, twin_ends = partner + 1 == other_size;
             const float before = word && partner ? cosine(word - 1, partner - 1) : word == partner;
             const float after = ends || twin_ends ? ends == twin_ends : cosine(word + 1, partner + 1);
             // A word that moves to or from the start of a sentence rightly changes its first letter.
             const uint32_t recased = (token.capitals ^ twin.capitals) >> (token.opens_sentence != twin.opens_sentence);
-            differences[kWord] = !same;
-            differences[kShared] = alignment.partners[1 - side][partner] != word;
-            differences[kOrder] = 1 - (before + after) / 2;
-            differences[kArc] = 1 - cosine(traits.head, twin_traits.head);
-            differences[kRelation] = traits.relation != twin_traits.relation;
-            differences[kCase] = same & (recased != 0);
-            if (side == kHypothesis && !same && token.is_written_in_letters())
-                differences[kForeign] = foreignness(traits.language, twin_traits.language, other.language, coherence);
+            const Flags flags = {!same, partners_back[partner] != word, traits.relation != twin_traits.relation, same & (recased != 0)};
+            yes = __builtin_convertvector(flags, Four);
+            order = 1 - (before + after) / 2, arc = 1 - cosine(traits.head, twin_traits.head);
+            if constexpr (side == kHypothesis) {
+                const float found = encoder::dot<isa, kLanguageWidth>(traits.language, other.language);
+                if ((found < expected) & !same & token.is_written_in_letters()) {
+                    const float as_twin = coherence * encoder::dot<isa, kLanguageWidth>(traits.language, twin_traits.language);
+                    foreign = std::clamp(2 * (expected - std::max(found, as_twin)), 0.0f, 1.0f);
+                }
+            }
         }
-        const bool excused = comparison.findings.excused[side][word];
-        const float share = excused ? kExcusedShare : 1;
-        Faults& faults = comparison.faults[side][word];
-        for (int k = 0; k < kCosts; ++k) sums[k] += faults[k] = differences[k] * traits.costs[side][k] * share;
-        letters += excused ? 0 : token.last - token.first;
+        const Four differences[] = {  // in the order of Respect
+            {unlike, unlike * unlike, yes[0], short_runs}, {long_runs, yes[1], order, arc}, {yes[2], unlike * short_runs, yes[3], foreign}};
+        const float share = excused[word] ? kExcusedShare : 1;
+#pragma GCC unroll 3
+        for (int part = 0; part < 3; ++part) {
+            const Four four = differences[part] * load<Four>(traits.costs[side] + 4 * part) * share;
+            store(faults[word].data() + 4 * part, four), totals[part] += four;
+        }
+        letters += excused[word] ? 0 : token.last - token.first;
     }
+    for (int part = 0; part < 3; ++part) store(sums.data() + 4 * part, Four(totals[part]));
     return static_cast<float>(letters);
 }
 
@@ -95,10 +111,12 @@ struct Compare {
         comparison.conflict_unit = kSentenceWords / std::max(kSentenceWords, static_cast<float>(reference.size()));
 
         Faults sums[2] = {};
-        const float written = find_faults<kHypothesis>(comparison, sums[kHypothesis]);
-        const float ratio = (written + kLengthSlack) / (find_faults<kReference>(comparison, sums[kReference]) + kLengthSlack);
-        for (int k = 0; k < kGist; ++k) features[k] -= sums[k / kCosts][k % kCosts] * comparison.word_unit;
-        features[kGist] -= std::max(0.0f, 1 - encoder::dot<encoder::kVectorWidth>(hypothesis.gist, reference.gist));
+        const float written = find_faults<isa, kHypothesis>(comparison, scratch.missing, sums[kHypothesis]);
+        const float wanted = find_faults<isa, kReference>(comparison, scratch.missing, sums[kReference]);
+        const float ratio = (written + kLengthSlack) / (wanted + kLengthSlack);
+        for (int k = 0; k < kCosts; ++k) features[k] -= sums[kHypothesis][k] * comparison.word_unit;
+        for (int k = kCosts; k < kGist; ++k) features[k] -= sums[kReference][k - kCosts] * comparison.word_unit;
+        features[kGist] -= std::max(0.0f, 1 - encoder::dot<isa, encoder::kVectorWidth>(hypothesis.gist, reference.gist));
         features[kShort] -= std::max(0.0f, 1 - ratio);
         features[kLong] -= std::max(0.0f, ratio - 1);
         for (const Conflict& conflict : comparison.findings.conflicts)
@@ -106,30 +124,16 @@ struct Compare {
     }
 };
 
-// Null where the texts are the same.
-const Comparison* run(const encoder::Encoder& encoder, const Analysis& hypothesis, const Analysis& reference, double* features) {
-    thread_local Scratch scratch;
-    std::fill_n(features, kFeatures, 0.0);
-    if (same_text(hypothesis.words, reference.words)) return nullptr;
-    scratch.comparison.sides[kHypothesis] = &hypothesis, scratch.comparison.sides[kReference] = &reference;
-    dispatch<Compare>(encoder.isa, encoder, scratch, features);
-    return &scratch.comparison;
-}
-
 }  // namespace
 
-Analysis* reusable_pair() {
-    thread_local Analysis pair[2];
-    return pair;
-}
-
-void compare(const encoder::Encoder& encoder, const Analysis& hypothesis, const Analysis& reference, double* features) {
-    run(encoder, hypothesis, reference, features);
-}
-
 void compare(const encoder::Encoder& encoder, const Analysis& hypothesis, const Analysis& reference, double* features,
-             const Judge& judge, std::vector<Error>& errors) {
-    if (const Comparison* comparison = run(encoder, hypothesis, reference, features)) find_errors(*comparison, judge, errors);
+             const Judge* judge, std::vector<Error>* errors) {
+    std::fill_n(features, kFeatures, 0.0);
+    if (same_text(hypothesis.words, reference.words)) return;
+    const Borrowed<Scratch> scratch(std::max(hypothesis.words.text.size(), reference.words.text.size()));
+    scratch->comparison.sides[kHypothesis] = &hypothesis, scratch->comparison.sides[kReference] = &reference;
+    dispatch<Compare>(encoder.isa, encoder, *scratch, features);
+    if (errors) find_errors(scratch->comparison, *judge, *errors);
 }
 
 }  // namespace labdep::faults

@@ -33,15 +33,8 @@ struct Error {
     int32_t spans[2][2];  // by Side, in characters; -1 where it has no place
 };
 
-// Two analyses that belong to the calling thread, and keep their memory from one use to the next.
-encoder::Analysis* reusable_pair();
-
-// Each feature is 0 less a rate of faults, so that higher is better.
+// Each feature is 0 less a rate of faults, so that higher is better. Given a judge, it appends the errors, costliest first.
 void compare(const encoder::Encoder& encoder, const encoder::Analysis& hypothesis, const encoder::Analysis& reference,
-             double* features);
-
-// The same, and appends the errors, costliest first.
-void compare(const encoder::Encoder& encoder, const encoder::Analysis& hypothesis, const encoder::Analysis& reference,
-             double* features, const Judge& judge, std::vector<Error>& errors);
+             double* features, const Judge* judge = nullptr, std::vector<Error>* errors = nullptr);
 
 }  // namespace labdep::faults

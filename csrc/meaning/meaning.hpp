@@ -5,6 +5,7 @@
 // where the words around it are aligned. Every search has a fixed reach, so time is linear in length.
 #pragma once
 
+#include "core/scratch.hpp"
 #include "meaning/loops.hpp"
 #include "meaning/markup.hpp"
 #include "meaning/negation.hpp"
@@ -42,8 +43,8 @@ inline void read_marks(const Lexicon& lexicon, encoder::Analysis& segment) {
         PhraseReader phrases;
         LoopReader loops;
     };
-    static thread_local Readers own;
-    Readers& readers = own;
+    const Borrowed<Readers> own(segment.words.text.size());
+    Readers& readers = *own;
     segment.marks.clear();
     NumberReader(lexicon, readers.phrases.read(lexicon, segment), segment).read();
     mark_names(segment);

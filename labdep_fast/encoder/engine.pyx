@@ -53,7 +53,10 @@ cdef class Engine:
         encoder.languages = len(languages)
         if "lexicon" in arrays:
             size = len(arrays["lexicon"])
-            encoder.lexicon = Lexicon(<const uint8_t*>self._data("lexicon", "uint8", (size,)), size)
+            try:
+                encoder.lexicon = Lexicon(<const uint8_t*>self._data("lexicon", "uint8", (size,)), size)
+            except ValueError as error:
+                raise InputError(str(error)) from None
 
     cdef const void* _data(self, str name, str kind, tuple shape) except NULL:
         array = self._arrays[name]

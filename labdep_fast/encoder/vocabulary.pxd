@@ -45,6 +45,7 @@ cdef extern from "encoder/splitter.hpp" namespace "labdep::encoder" nogil:
         const uint32_t* characters
         const uint32_t* buckets
         const uint32_t* entries
+        uint32_t entry_count
         uint64_t serial
 
     cdef cppclass Splitter:
@@ -53,7 +54,7 @@ cdef extern from "encoder/splitter.hpp" namespace "labdep::encoder" nogil:
     uint64_t piece_seed(bint opens_word)
     uint64_t extend_hash(uint64_t hash, uint32_t letter)
     void find_grams(const CVocabulary&, const Words&, vector[uint32_t]&, Grams&) except +
-    void find_missing_grams(const Words&, const Grams&, const Grams&, float*)
+    void find_missing_grams(const Words&, const Grams&, const Grams&, float*) except +
 
 
 cdef class Vocabulary:

@@ -37,7 +37,7 @@ cdef class Vocabulary:
         _serial += 1
         self._arrays = characters, buckets, entries
         self.tables.characters, self.tables.buckets, self.tables.entries = &characters[0], &buckets[0], &entries[0]
-        self.tables.serial = _serial
+        self.tables.entry_count, self.tables.serial = len(entries), _serial
         self.size = len(entries) + 1
 
 

@@ -6,6 +6,8 @@ import numpy as np
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int32_t
+from libcpp.memory cimport unique_ptr
+from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from labdep_fast.encoder.engine cimport CAnalysis, CEncoder, EncodedSegment, Engine
@@ -13,6 +15,12 @@ from labdep_fast.encoder.vocabulary cimport copy_text, u32string
 
 from labdep_fast.encoder.layout import FEATURES
 from labdep_fast.errors import InputError
+
+
+cdef extern from "core/scratch.hpp" nogil:
+    cdef cppclass Sides "labdep::Borrowed<std::pair<labdep::encoder::Analysis, labdep::encoder::Analysis>>":
+        Sides(size_t characters) except +
+        pair[CAnalysis, CAnalysis]* get()
 
 
 cdef extern from "faults/faults.hpp" namespace "labdep::faults" nogil:
@@ -32,9 +40,8 @@ cdef extern from "faults/faults.hpp" namespace "labdep::faults" nogil:
         float share
         int32_t spans[2][2]
 
-    CAnalysis* reusable_pair()
     void compare(const CEncoder&, const CAnalysis&, const CAnalysis&, double*) except +
-    void compare(const CEncoder&, const CAnalysis&, const CAnalysis&, double*, const Judge&, vector[Error]&) except +
+    void compare(const CEncoder&, const CAnalysis&, const CAnalysis&, double*, const Judge*, vector[Error]*) except +
 
 
 CATEGORIES = tuple([kCategoryNames[index].decode() for index in range(kCategories)])
@@ -107,28 +114,35 @@ cdef class FaultFinder:
         return result, [[_error(errors[row][index]) for index in range(errors[row].size())] for row in range(errors.size())]
 
     cdef int _run(self, list hypotheses, list references, double* features, vector[vector[Error]]* errors) except -1:
-        """No object is made for a segment, and a reference that is the same as the one before is not read again."""
+        """No object is made for a text, and one that is the same as the one before it is not read again."""
         cdef vector[u32string] left, right
-        cdef size_t row
-        cdef CAnalysis* pair
+        cdef size_t row, longest = 0
+        cdef unique_ptr[Sides] borrowed
+        cdef CAnalysis* hypothesis
+        cdef CAnalysis* reference
         cdef const CEncoder* encoder = self.engine.native.get()
         left.resize(len(hypotheses))
         right.resize(len(references))
         for row in range(left.size()):
             copy_text(hypotheses[row], left[row])
             copy_text(references[row], right[row])
+            longest = max(longest, left[row].size(), right[row].size())
         with nogil:
-            pair = reusable_pair()
+            borrowed.reset(new Sides(longest))
+            hypothesis, reference = &borrowed.get().get().first, &borrowed.get().get().second
             for row in range(left.size()):
-                pair[0].words.text.swap(left[row])
-                self.engine.analyse(&pair[0])
-                if row == 0 or not pair[1].words.text == right[row]:
-                    pair[1].words.text.swap(right[row])
-                    self.engine.analyse(&pair[1])
-                if errors:
-                    compare(encoder[0], pair[0], pair[1], features + row * kFeatures, self._judge, errors[0][row])
-                else:
-                    compare(encoder[0], pair[0], pair[1], features + row * kFeatures)
+                self._read(left[row], hypothesis, row > 0)
+                self._read(right[row], reference, row > 0)
+                compare(
+                    encoder[0], hypothesis[0], reference[0], features + row * kFeatures, &self._judge,
+                    &errors[0][row] if errors else NULL,
+                )
+        return 0
+
+    cdef int _read(self, u32string& text, CAnalysis* analysis, bint is_ours) except -1 nogil:
+        if not (is_ours and analysis.words.text == text):
+            analysis.words.text.swap(text)
+            self.engine.analyse(analysis)
         return 0
 
     cdef vector[CAnalysis*] _analyses(self, list segments) except *:
