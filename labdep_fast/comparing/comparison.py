@@ -16,7 +16,7 @@ from labdep_fast.comparing.results import CorpusMetric, Result, counted_rows, js
 from labdep_fast.errors import InputError
 from labdep_fast.learning import significance
 from labdep_fast.learning.significance import Interval, Scores
-from labdep_fast.metric.rows import reference_streams, segment_list
+from labdep_fast.metric.rows import corpus_rows, reference_streams, segment_list
 from labdep_fast.text.inputs import Corpus
 from labdep_fast.text.shapes import as_list, is_absent
 
@@ -223,7 +223,9 @@ def _corpus(systems: Mapping[str, Segments], references: Iterable[References], s
     for name, other in others if sources is None else [*others, ("the source", len(sources))]:
         if other != count:
             raise InputError(f"{first} has {count} segments, and {name} has {other}")
-    return Corpus(outputs, reference_streams(references, count), sources)
+    streams = reference_streams(references, count)
+    corpus_rows(outputs[first], streams)  # refuses a segment that has no reference
+    return Corpus(outputs, streams, sources)
 
 
 def _label_lists(labels: Mapping[str, Iterable[Any]], count: int) -> dict[str, list[str]]:

@@ -94,7 +94,8 @@ def score_corpus(metrics: Sequence[Metric | CorpusMetric], corpus: Corpus) -> li
 
 def as_inputs(corpus: Corpus) -> Inputs:
     """Line by line, so that the systems share the work on each reference."""
-    streams = [*corpus.systems.values(), *corpus.references]
+    references = (["" if segment is None else segment for segment in stream] for stream in corpus.references)
+    streams = [*corpus.systems.values(), *references]
     return Inputs(list(corpus.systems), len(corpus.references), False, zip(*streams, strict=True), len(streams[0]))
 
 

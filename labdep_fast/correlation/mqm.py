@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any
 
 from labdep_fast.errors import InputError, LabdepWarning
+from labdep_fast.text.columns import segment_labels, system_names
 from labdep_fast.text.tables import Row, Table, column_key
 
 _NEEDED = {"system", "doc", "rater", "source", "target", "category", "severity"}
@@ -88,18 +89,18 @@ def _gather(table: Table, peers: list[str]) -> tuple[dict[tuple[Segment, str], _
     translations: dict[tuple[Segment, str], _Translation] = {}
     references: dict[Segment, str] = {}
     width = 1 + max(table.header.index(name) for name in (*_NEEDED, place) if name not in ("category", "severity"))
-    for line, cells in table.rows:
-        if len(cells) < width:
-            raise table.error(line, f"{len(cells)} cells under a header of {len(table.header)}")
+    table.check_width(width)
+    segments = list(zip(table.texts("doc"), segment_labels(table.texts(place)), strict=True))
+    texts = [_SPAN_MARKS.sub("", text) for text in table.texts("target")]
+    systems = system_names(table.texts("system"), segments, texts)
+    for (line, cells), segment, system, text in zip(table.rows, segments, systems, texts, strict=True):
         row = dict.fromkeys(table.header, "") | dict(zip(table.header, (str(c).strip() for c in cells), strict=False))
         severity = column_key(row["severity"])
         if severity in (_ATTENTION_CHECK, "severity"):  # the second is the header of a file joined on
             continue
-        segment = row["doc"], row[place]
-        if (segment, row["system"]) not in translations:
-            source, text = (_SPAN_MARKS.sub("", row[side]) for side in ("source", "target"))
-            translations[segment, row["system"]] = _Translation(line, source, text)
-        translation = translations[segment, row["system"]]
+        if (segment, system) not in translations:
+            translations[segment, system] = _Translation(line, _SPAN_MARKS.sub("", row["source"]), text)
+        translation = translations[segment, system]
         if row["rater"] or severity:  # other rows only carry references and metrics
             weight = error_weight(severity, row["category"])
             if weight is None:

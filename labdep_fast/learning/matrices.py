@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import io
-import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from labdep_fast.errors import InputError, MissingExtraError
 from labdep_fast.learning.judgements import Floats
 from labdep_fast.learning.svm.fitting import MAX_FEATURES
 from labdep_fast.text.lines import line_error, read_lines
+from labdep_fast.text.tables import read_table
 
 # Features, their names, targets, and the group of each row where the file gives one.
 Matrix = tuple[Floats, list[str], Floats, list[str] | None]
@@ -21,36 +22,30 @@ _NAME_COMMENT = re.compile(r"#\s*(\d{1,9})\s+(\S+)\s*")
 
 
 def read_matrix(path: FilePath, layout: str, encoding: str = "utf-8") -> Matrix:
+    return _read_table(path, encoding) if layout == "tsv" else _read_svmlight(path, encoding)
+
+
+def _read_table(path: FilePath, encoding: str) -> Matrix:
+    table = read_table(path, encoding, lambda keys: "target" in keys, "a column named target, and one for each feature")
+    if not table.rows or not table.separator:
+        raise InputError(f"{table.name}: no rows of features under a header")
+    targets = np.array(table.numbers("target", required=True))
+    groups = table.texts("group") if "group" in table.header else None
+    # Features may differ in letter case alone, as the relation `case` and the feature `Case` do.
+    features = replace(table, header=list(table.written_header))
+    names = [
+        name for name, key in zip(features.header, table.header, strict=True) if key not in ("target", "group", "")
+    ]
+    matrix = np.empty((len(targets), len(names)))
+    for column, name in enumerate(names):
+        matrix[:, column] = features.numbers(name, required=True)
+    return matrix, names, targets, groups
+
+
+def _read_svmlight(path: FilePath, encoding: str) -> Matrix:
     lines = [(number, line) for number, line in enumerate(read_lines(path, encoding), 1) if line.strip()]
     if len(lines) < 2:
         raise InputError(f"{display_name(path)}: no rows of features")
-    return _read_tsv(path, lines) if layout == "tsv" else _read_svmlight(path, lines)
-
-
-def _read_tsv(path: FilePath, lines: list[tuple[int, str]]) -> Matrix:
-    header = [name.strip() for name in lines[0][1].split("\t")]
-    keys = [name.lower() for name in header]
-    if keys.count("target") != 1:
-        raise line_error(path, lines[0][0], "expected a tab-separated header with one column named target")
-    columns = [index for index, key in enumerate(keys) if key not in ("target", "group")]
-    wanted = [keys.index("target"), *columns]
-    values, groups = np.empty((len(lines) - 1, len(wanted))), []
-    for row, (number, line) in zip(values, lines[1:], strict=True):
-        cells = line.split("\t")
-        if len(cells) != len(header):
-            raise line_error(path, number, f"{len(cells)} cells under a header of {len(header)}")
-        try:
-            row[:] = [float(cells[index]) for index in wanted]
-        except ValueError as error:
-            raise line_error(path, number, str(error)[:100]) from None
-        if not math.isfinite(row.sum()):
-            raise line_error(path, number, "a value is not finite")
-        if "group" in keys:
-            groups.append(cells[keys.index("group")].strip())
-    return values[:, 1:], [header[index] for index in columns], values[:, 0], groups or None
-
-
-def _read_svmlight(path: FilePath, lines: list[tuple[int, str]]) -> Matrix:
     try:
         from sklearn.datasets import load_svmlight_file
     except ImportError:

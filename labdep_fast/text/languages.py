@@ -75,8 +75,8 @@ def _locale_language(parts: list[str]) -> str | None:
 
 
 def _only_a_region(part: str) -> bool:
-    # en-UK is a common slip for en-GB.
-    return part == "UK" or (part.lower() in REGIONS and (part.isupper() or part.lower() not in LANGUAGES))
+    # en-UK is a common slip for en-GB, and mBART writes en_XX for no region.
+    return part in ("UK", "XX", "xx") or (part.lower() in REGIONS and (part.isupper() or part.lower() not in LANGUAGES))
 
 
 def _may_be_region(part: str, language: str) -> bool:

@@ -35,6 +35,7 @@ class Table:
     header_line: int
     separator: str  # empty for JSON
     rows: list[Row]  # without empty ones and repeats of the header; none is longer than the header
+    written_header: Sequence[str] = ()  # of a TSV or CSV file
 
     def error(self, line: int, cause: str) -> InputError:
         return line_error(self.name, line, cause)
@@ -105,7 +106,8 @@ def read_table(path: FilePath, encoding: str, is_header: HeaderTest, expected: s
         if _JSON_START.match(line):
             return _json_table(name, _json_records(name, chain([line], lines), number), is_header, expected)
         if found := find_header(line, is_header):
-            separator, header = found
+            separator, written = found
+            header = list(map(column_key, written))
             if "\r" in line.strip():
                 raise line_error(name, number, "lines end in a lone CR; save the file with LF or CRLF")
             # MT output is full of stray quotation marks, so in TSV they quote only where the file shows it.
@@ -113,18 +115,18 @@ def read_table(path: FilePath, encoding: str, is_header: HeaderTest, expected: s
                 rows = _tabbed_rows(name, list(lines), number + 1, len(header))
             else:
                 rows = _quoted_rows(name, lines, number + 1, separator)
-            return Table(name, header, number, separator, list(_fitting(name, rows, header)))
+            return Table(name, header, number, separator, list(_fitting(name, rows, header)), written)
     start = f" (it starts with {first_line[:100]!r})" if first_line else ""
     raise InputError(f"{name}: no header in the first {_HEADER_WITHIN_LINES} lines{start}; expected {expected}")
 
 
 def find_header(line: str, is_header: HeaderTest) -> tuple[str, list[str]] | None:
-    """The separator under which a line is a header, and its columns' keys."""
+    """The separator under which a line is a header, and its columns' names."""
     names = line.replace("\r", "\n").partition("\n")[0][: csv.field_size_limit()]
     for separator in _SEPARATORS:
-        header = list(map(column_key, next(csv.reader([names], delimiter=separator, skipinitialspace=True))))
-        if is_header(header):
-            return separator, header
+        header = next(csv.reader([names], delimiter=separator, skipinitialspace=True))
+        if is_header(list(map(column_key, header))):
+            return separator, [name.strip() for name in header]
     return None
 
 

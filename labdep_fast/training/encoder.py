@@ -23,11 +23,12 @@ from labdep_fast.encoder.training.export import network_arrays
 from labdep_fast.encoder.training.preferences import JudgedSet, Tuner, tune
 from labdep_fast.encoder.vocabulary import Vocabulary
 from labdep_fast.errors import InputError
+from labdep_fast.metric.rows import line_of
 from labdep_fast.model.functions import LinearFunction
 from labdep_fast.model.model import Model, load_model
+from labdep_fast.syntax.reading import stream_segments
 from labdep_fast.syntax.training.treebank import Tree, read_trees
 from labdep_fast.text.cleaning import clean
-from labdep_fast.text.lines import read_lines
 from labdep_fast.training import finishing
 from labdep_fast.training.judged import read_groups, require_columns
 
@@ -130,7 +131,7 @@ def _judged_set(recipe: EncoderRecipe, path: FilePath) -> JudgedSet:
 def _texts(recipe: EncoderRecipe) -> dict[str, list[str]]:
     texts: defaultdict[str, list[str]] = defaultdict(list)
     for path in recipe.text:
-        lines = [text for line in read_lines(path, recipe.encoding) if (text := clean(line))]
+        lines = [text for line in stream_segments(path, recipe.encoding) if (text := clean(line_of(line)))]
         if len(lines) < 2:
             raise InputError(f"{path} has fewer than two lines of text")
         texts[Path(path).name.partition(".")[0]] += lines

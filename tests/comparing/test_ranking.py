@@ -103,6 +103,14 @@ def test_a_group_scores_as_its_own_corpus_and_blank_rows_change_nothing(metric, 
     assert gaps.to_dict() == whole.to_dict()
 
 
+@pytest.mark.parametrize("absent", [None, float("nan")])
+def test_a_reference_may_be_absent_from_any_stream(examples, absent):
+    a, b, reference = (read_segments(examples / f"{name}.txt") for name in ("system-a", "system-b", "reference"))
+    streams, metric = [[absent, *a[1:]], [*reference[:-1], absent]], Metric()
+    [ranked] = compare([metric, SacreMetric("chrf")], {"b": b}, streams, errors=True).systems
+    assert ranked.score == pytest.approx(metric.corpus_score(b, streams).score)
+
+
 def test_a_row_that_only_another_system_fills_does_not_move_an_interval(examples):
     a, reference = (read_segments(examples / f"{name}.txt") for name in ("system-b", "reference"))
     systems = {"quiet": a + [""] * 30, "chatty": a + ["Thank you."] * 30}
@@ -116,6 +124,7 @@ def test_a_row_that_only_another_system_fills_does_not_move_an_interval(examples
         ({"metric": "bleu"}, "SacreMetric"),
         ({"systems": [["a"], ["b"]]}, "map each name"),
         ({"systems": {"old": ["a"], "new": ["a", "b"]}}, "old has 1 segments, and new has 2"),
+        ({"references": [[None]]}, "segment 1 has no reference"),
         ({"source": ["a", "b"]}, "the source has 2"),
         ({"labels": {"domain": ["a", "b"]}}, "2 labels"),
         ({"labels": ["a"]}, "map a name"),

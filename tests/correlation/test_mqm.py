@@ -49,6 +49,11 @@ def test_errors_are_summed_for_each_rater_and_the_raters_averaged(write, header,
     assert judgements.sources[2] == "„Ja“, sagte sie."
 
 
+def test_spellings_of_a_name_are_one_system(write):
+    respelled = [(name.upper() if number in (1, 3) else name, *rest) for number, (name, *rest) in enumerate(ROWS)]
+    assert rows_of(read_with_peers(write(respelled))) == rows_of(read_with_peers(write()))
+
+
 @pytest.mark.parametrize(
     ("severity", "category", "weight"),
     [

@@ -5,9 +5,9 @@ from labdep_fast.text.languages import same_language, source_language, target_la
 
 SPELLINGS = {
     "de": "de DE deu ger de-DE de_AT de-de de-CH deu_Latn en-de en_de EN-DE eng-deu eng_Latn-deu_Latn en_US-de_DE",
-    "en": "en en-US en_us en-gb en-UK eng_Latn de-en de-EN zh-Hans-en pt-BR-en pt-br-en",
+    "en": "en en-US en_us en-gb en-UK en_XX de_DE-en_XX eng_Latn de-en de-EN zh-Hans-en pt-BR-en pt-br-en",
     "pt": "pt-BR en-pt-BR en-pt-br por_Latn",
-    "es": "es-419 en-es_MX",
+    "es": "es-419 en-es_MX en_XX-es_XX",
     "uk": "en-uk cs-uk uk-UA",
     "it": "de-it",
     "ar": "arb_Arab",
