@@ -7,13 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModel, logging
+from transformers import AutoModel, AutoTokenizer, logging
 
 from labdep_fast._util.batching import training_dtype
 from labdep_fast._util.files import atomic_write
+from labdep_fast.errors import InputError
 
 BATCH_PIECES = 1024
 MOST_PIECES = 512  # of one text, with the marks of its start and end
+
+
+def load_tokenizer(name: str, revision: str | None = None) -> Any:
+    try:
+        return AutoTokenizer.from_pretrained(name, revision=revision)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load {name} as a Hugging Face model, by name or folder: {error}") from error
 
 
 def load_transformer(name: str, revision: str | None = None, device: torch.device | None = None) -> Any:

@@ -189,6 +189,7 @@ def test_mistakes_are_named_before_any_training(judged, teacher, afresh, tmp_pat
     assert "has no encoder" in message("--init", "lfg-f")
     assert "neither a file nor" in message("--init", "defualt")
     assert "--treebank" in message("--teacher", teacher)
+    assert "as a Hugging Face model" in message("--teacher", tmp_path, *afresh[2:])
     assert "--init" in message("--init", "default", *afresh)
     assert "not among the judgement files" in message("--weight", "other.tsv", 2)
     assert "judged.tsv" in message("--lexicon", judged)

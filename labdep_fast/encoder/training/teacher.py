@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import AutoTokenizer
 
 from labdep_fast._util.batching import length_batches
-from labdep_fast._util.pretrained import BATCH_PIECES, MOST_PIECES, cached_states, load_transformer
+from labdep_fast._util.pretrained import BATCH_PIECES, MOST_PIECES, cached_states, load_tokenizer, load_transformer
 from labdep_fast.errors import InputError
 
 _SHARD_LINES = 500
@@ -40,7 +39,7 @@ class Teacher:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        return AutoTokenizer.from_pretrained(self._name, revision=self._revision)
+        return load_tokenizer(self._name, self._revision)
 
     @cached_property
     def _model(self) -> Any:

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig
 
 from labdep_fast._util.batching import length_batches
-from labdep_fast._util.pretrained import BATCH_PIECES, MOST_PIECES, cached_states, load_transformer
+from labdep_fast._util.pretrained import BATCH_PIECES, MOST_PIECES, cached_states, load_tokenizer, load_transformer
 
 Words = Sequence[str]
 
@@ -30,7 +30,7 @@ class LanguageModel:
     def __init__(self, name: str, cache: Path) -> None:
         self.name = name
         self._cache = cache
-        self._tokenizer = AutoTokenizer.from_pretrained(name)
+        self._tokenizer = load_tokenizer(name)
         self._pieces: dict[str, list[int]] = {}
         depth = AutoConfig.from_pretrained(name).num_hidden_layers
         # Syntax peaks in the middle layers.
