@@ -82,7 +82,7 @@ private:
         uint32_t end = start;
         for (;; ++end) {
             // Full-width commas fold to plain ones, but they part the clauses of a sentence, not the digits of a number.
-            const bool joins = markup::among(markup::at(words_->text, end), U".,．٫٬");
+            const bool joins = end > start && markup::among(markup::at(words_->text, end), U".,．٫٬");
             if (character(end + joins).type() != Class::kDigit) break;
             words_->letters[letters_++] = character(end).folded();
         }
