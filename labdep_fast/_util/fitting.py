@@ -56,7 +56,7 @@ def run_steps(
         for part, state in zip(stateful, states, strict=True):
             part.load_state_dict(state)
 
-    history: defaultdict[str, list[float]] = defaultdict(list)
+    history: defaultdict[str, list[Tensor]] = defaultdict(list)
     for step in range(done + 1, steps + 1):
         learner.train()
         share = min(step / min(100, steps / 10), 1.0, 1.25 * (1 - (step - 1) / steps))
@@ -69,11 +69,11 @@ def run_steps(
         for optimizer in optimizers:
             optimizer.step()
         for name, loss in losses.items():
-            history[name].append(loss.item())
+            history[name].append(loss.detach())
         if step == steps or step % max(_LEAST_STEPS_A_REPORT, steps // _REPORTS) == 0:
             with atomic_write(checkpoint, "wb") as file:
                 torch.save((step, [part.state_dict() for part in stateful]), file)
-            means = ", ".join(f"{name} {sum(values) / len(values):.3f}" for name, values in history.items())
+            means = ", ".join(f"{name} {torch.stack(values).mean():.3f}" for name, values in history.items())
             log.info("step %d of %d: %s%s", step, steps, means, progress_note())
             history.clear()
     learner.eval()

@@ -31,7 +31,9 @@ _MOST_HYPOTHESES = 8  # of one group in one batch
 _DAMAGED_SHARE = 0.5  # of groups
 _TIE_WEIGHT = 0.3
 _LEVEL_SLOPE = 0.1  # of the loss, for a standard deviation of people's scores
-_PLAIN_WORDS = 768
+_PLAIN_SHARE = 0.25  # words of plain text for each judged word
+_DROPOUT = 0.0
+_BORROWED_SHARE = 0.0
 _LONGEST_PLAIN = 64
 _WEIGHTS = {"ranks": 1.0, "damage": 0.05, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.1, "classes": 0.2}
 
@@ -97,13 +99,14 @@ def tune(
     """`plain` holds lines of each language, on which the encoder is kept near what it was."""
     before = copy.deepcopy(tuner.network).requires_grad_(False)
     batches = _batches(tuner.vocabulary, sets, schedule)
-    lines = [_by_length(tuner.vocabulary, texts) for texts in plain]
-    if not any(lines):
+    lines = [short for texts in plain if (short := _by_length(tuner.vocabulary, texts))]
+    if not lines:
         raise InputError(f"every line of the text has over {MOST_WORDS} words; give a sentence or a paragraph a line")
 
     def losses_at(step: int) -> dict[str, Tensor]:
         rng = random.Random(schedule.seed << 32 | step)
-        losses = _judged_losses(tuner, sets, batches[step], rng) | _plain_losses(tuner, before, lines, rng)
+        unrelated = list(_plain_lines(lines, _PLAIN_SHARE * schedule.batch_words, rng))
+        losses = _judged_losses(tuner, sets, batches[step], rng) | _plain_losses(tuner, before, unrelated)
         return {name: _WEIGHTS[name] * loss for name, loss in losses.items()}
 
     run_steps(tuner, losses_at, schedule, checkpoint, matrices=tuner.network.matrices())
@@ -151,7 +154,12 @@ class _Batch:
 
     def add_group(self, number: int, group: Group, other: Group, rng: random.Random) -> None:
         reference, first = len(self.texts), len(self.pairs)
-        self.texts.append(group.reference)
+        candidates = list(range(len(group.hypotheses)))
+        if len(candidates) > 4 and rng.random() < _BORROWED_SHARE:
+            # The best translation stands in for the reference, since there are few references to learn from.
+            self.texts.append(group.hypotheses[candidates.pop(np.nansum(group.votes, 1).argmax())])
+        else:
+            self.texts.append(group.reference)
 
         def add(text: str, level: float = np.nan) -> int:
             self.pairs.append((len(self.texts), reference))
@@ -160,7 +168,7 @@ class _Batch:
             self.levels.append(level)
             return len(self.pairs) - 1
 
-        chosen = rng.sample(range(len(group.hypotheses)), min(len(group.hypotheses), _MOST_HYPOTHESES))
+        chosen = rng.sample(candidates, min(len(candidates), _MOST_HYPOTHESES))
         for index in chosen:
             pair = add(group.hypotheses[index], group.levels[index])
             if (spans := group.spans[index]) is not None:
@@ -188,7 +196,7 @@ def _judged_losses(
     for number, index in members.tolist():
         batch.add_group(number, sets[number].groups[index], rng.choice(sets[number].groups), rng)
     read = tuner.read(batch.texts)
-    compared = tuner.compared(read, tuner.network(read.embedded, read.real), batch.pairs)
+    compared = tuner.compared(read, tuner.network(nn.functional.dropout(read.embedded, _DROPOUT), read.real), batch.pairs)
     loss = compared.rates(fixed_mass=True) @ tuner.weights
     sharpness, usual, readiness = 10 * tuner.habits[:, batch.sets]
     # One fault moves a long sentence's rate less, and people's preference as much.
@@ -200,14 +208,14 @@ def _judged_losses(
     odds = (steep[worse] - steep[better]) * sharpness[better].exp()
     surprises = nn.functional.binary_cross_entropy_with_logits(odds, (1 + votes) / 2, weights, reduction="sum")
     losses = {"ranks": surprises / weights.sum().clamp(min=1)}
-    levels = loss.new_tensor(batch.levels)
-    if (known := ~levels.isnan()).any():
+    levels = np.array(batch.levels)
+    if len(known := np.flatnonzero(~np.isnan(levels))):
         found = (0.4 + usual / 10 - compared.rates() @ tuner.weights) / _LEVEL_SLOPE
-        losses["levels"] = nn.functional.huber_loss(found[known], levels[known])
-    shortfalls = [nn.functional.softplus(2 * (steep[sound] - steep[spoilt])) for sound, spoilt in batch.damaged]
-    shortfalls += [10 * (1.1 * UNRELATED_LOSS - loss[pair]).relu().square() for pair in batch.copied_sources]
-    if shortfalls:
-        losses["damage"] = torch.stack(shortfalls).mean()
+        losses["levels"] = nn.functional.huber_loss(found[known], loss.new_tensor(levels[known]))
+    sound, spoilt = steep[np.array(batch.damaged, np.int64).reshape(-1, 2).T]
+    copied = loss[np.array(batch.copied_sources, np.int64)]
+    shortfalls = nn.functional.softplus(2 * (sound - spoilt)), 10 * (1.1 * UNRELATED_LOSS - copied).relu().square()
+    losses["damage"] = torch.cat(shortfalls).sum() / max(1, len(sound) + len(copied))
     if batch.spans:
         losses["spans"] = _span_loss(batch, read, compared.blame(tuner.weights), readiness)
     return losses
@@ -230,10 +238,10 @@ def _span_loss(batch: _Batch, read: _Read, blame: Tensor, readiness: Tensor) -> 
     return (surprises * real).sum() / read.real.sum()
 
 
-def _plain_lines(lines: Sequence[Sequence[str]], rng: random.Random) -> Iterator[str]:
+def _plain_lines(lines: Sequence[Sequence[str]], words: float, rng: random.Random) -> Iterator[str]:
     """Pairs of unrelated lines, each pair of one language, and all about equally long."""
     place, characters = rng.random(), 0
-    while characters < 4 * _PLAIN_WORDS:
+    while characters < 4 * words:
         ordered = rng.choice(lines)
         for _ in range(2):
             line = ordered[int(len(ordered) * (0.9 * place + 0.1 * rng.random()))]
@@ -241,10 +249,8 @@ def _plain_lines(lines: Sequence[Sequence[str]], rng: random.Random) -> Iterator
             yield line
 
 
-def _plain_losses(
-    tuner: Tuner, before: Network, lines: Sequence[Sequence[str]], rng: random.Random
-) -> dict[str, Tensor]:
-    read = tuner.read(list(_plain_lines([some for some in lines if some], rng)))
+def _plain_losses(tuner: Tuner, before: Network, lines: Sequence[str]) -> dict[str, Tensor]:
+    read = tuner.read(lines)
     now, then = tuner.network(read.embedded, read.real), before(read.embedded, read.real)
 
     def drift(name: str) -> Tensor:
@@ -257,8 +263,8 @@ def _plain_losses(
     classes += divergence(now["relation"], then["relation"]) + 0.05 * (now["name"] - then["name"])[..., 0].square()
     unrelated = tuner.compared(read, now, [(first, first + 1) for first in range(0, len(read.real), 2)])
     return {
-        "vectors": drift("vector")[read.real].mean(),
-        "classes": classes[read.real].mean(),
+        "vectors": (drift("vector") * read.real).sum() / read.real.sum(),
+        "classes": (classes * read.real).sum() / read.real.sum(),
         "scale": nn.functional.huber_loss(
             (unrelated.rates() @ tuner.weights / UNRELATED_LOSS).clamp(min=0.1).log(), torch.zeros_like(unrelated.mass)
         ),
