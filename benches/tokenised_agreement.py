@@ -5,7 +5,6 @@ python benches/tokenised_agreement.py DATA [--model MODEL] [--sentences N]
 
 import argparse
 import functools
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from labdep_fast.learning.agreement import Estimates, estimate_agreement, mean_o
 from labdep_fast.learning.judgements import Floats, Judgements
 from labdep_fast.learning.reading import read_judgements
 
-SETS = ["wmt12-rr", "wmt13-rr", "wmt21-mqm", "ted21-mqm"]  # all from the training folder
+SETS = ["dev/wmt22-mqm", "dev/bio-mqm", "train/wmt13-rr"]  # the last is output like that of Moses
 
 
 def sample(path: Path, sentences: int) -> Judgements:
@@ -25,7 +24,9 @@ def sample(path: Path, sentences: int) -> Judgements:
     return judgements.select(np.isin(judgements.sentence, chosen))
 
 
-def both_ways(metric: Metric, judgements: Judgements, tokenise: Callable[[str], str]) -> dict[str, Floats]:
+def both_ways(metric: Metric, judgements: Judgements, lang: str) -> dict[str, Floats]:
+    moses = MosesTokenizer(lang)
+    tokenise = functools.cache(lambda text: moses.tokenize(text, return_str=True).lower())
     hypotheses, references = judgements.hypotheses, judgements.references
     return {
         "plain": metric.segment_scores(hypotheses, [references]),
@@ -47,15 +48,14 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="default")
     parser.add_argument("--sentences", type=int, default=500, help="references sampled from each file")
     arguments = parser.parse_args()
-    metric, moses = Metric(arguments.model), MosesTokenizer("en")
-    tokenise = functools.cache(lambda text: moses.tokenize(text, return_str=True).lower())
+    metric = Metric(arguments.model)
     print(metric.signature)
-    print("| Into English | Plain | Tokenised, lower case | Change (95% interval) |\n" + "|---" * 4 + "|")
+    print("| Set | Plain | Tokenised, lower case | Change (95% interval) |\n" + "|---" * 4 + "|")
     means = []
     for name in SETS:
-        paths = sorted((arguments.data / "judgements/train" / name).glob("*-en.tsv.gz"))
+        paths = sorted((arguments.data / "judgements" / name).glob("*.tsv.gz"))
         files = [sample(path, arguments.sentences) for path in paths]
-        scores = [both_ways(metric, judgements, tokenise) for judgements in files]
+        scores = [both_ways(metric, judged, path.name[3:5]) for judged, path in zip(files, paths, strict=True)]
         means.append(mean_over_files(estimate_agreement(files, scores, ["pairwise"])))
         print_row(name, means[-1])
     print_row("Mean", mean_over_files(means))
