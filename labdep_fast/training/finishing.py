@@ -33,7 +33,9 @@ CONFLICT_LOSS = 0.45
 # Losses with their scores. Past the last, the score falls with the cube of the loss.
 _SCALE = {0.0: 100.0, 0.4: 80.0, 0.65: 45.0, 0.9: 14.0}
 _SVM_GROUPS = 6000
-_SVM_C = 300.0
+_SVM_C = 10.0
+_PRIOR = 3.0
+_LEAST_SHARE = 0.5  # of its first weight, that each fault keeps
 _DAMAGE_WEIGHT = 0.3  # beside the weight of 1 that a group's judgements have
 _MARKING_ROWS = 1500
 _OMISSION_FACTOR = 0.7  # an omitted word has faults on one side only
@@ -82,10 +84,13 @@ def fit_weights(finder: FaultFinder, sets: Sequence[JudgedSet], start: Floats, s
             pairs.append((rows, rows + len(texts) - 1, _DAMAGE_WEIGHT / len(DAMAGES)))
         rows += len(texts)
     better, worse, votes = map(np.array, zip(*pairs, strict=True))
-    function = Svm(nonnegative=True).fit_ranking(np.concatenate(blocks), better, worse, _SVM_C, votes / votes.sum())
+    features = np.concatenate(blocks)
+    # The sum is a feature too, and a cheap one: a sample must show good reason to leave the encoder's own weights.
+    features = np.column_stack([features, _PRIOR * features.sum(1)])
+    function = Svm(nonnegative=True).fit_ranking(features, better, worse, _SVM_C, votes / votes.sum())
     assert isinstance(function, LinearFunction)
-    # Whatever a small sample says, each fault keeps some of the weight that the encoder was trained with.
-    return start * np.maximum(function.weights, 0.25 * function.weights.mean())
+    weights = function.weights[:-1] + _PRIOR * function.weights[-1]
+    return start * np.maximum(weights, _LEAST_SHARE * weights.mean()) if weights.any() else start
 
 
 def on_scale(finder: FaultFinder, weights: Floats, plain: Sequence[Sequence[str]], seed: int) -> Floats:
