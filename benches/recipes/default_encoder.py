@@ -22,7 +22,7 @@ TEST_TREEBANKS = ("_pud/test", "en_ewt/test", "ja_gsd/test")
 WEIGHTS = {"wmt23-mqm": 3.0, "wmt23-weak": 1.0, "wmt21-unjudged": 0.7, "wmt20-da": 0.7, "wmt24-esa": 0.7}
 WEIGHTS |= dict.fromkeys(["wmt20-mqm", "wmt21-mqm-spans", "ted21-mqm-spans"], 2.0)
 OTHER_WEIGHT = 0.3
-IMITATION_WORDS = 120_000_000
+IMITATION_WORDS = 60_000_000
 TUNING_WORDS = 60_000_000
 
 
