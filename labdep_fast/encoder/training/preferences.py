@@ -196,7 +196,9 @@ def _judged_losses(
     for number, index in members.tolist():
         batch.add_group(number, sets[number].groups[index], rng.choice(sets[number].groups), rng)
     read = tuner.read(batch.texts)
-    compared = tuner.compared(read, tuner.network(nn.functional.dropout(read.embedded, _DROPOUT), read.real), batch.pairs)
+    compared = tuner.compared(
+        read, tuner.network(nn.functional.dropout(read.embedded, _DROPOUT), read.real), batch.pairs
+    )
     loss = compared.rates(fixed_mass=True) @ tuner.weights
     sharpness, usual, readiness = 10 * tuner.habits[:, batch.sets]
     # One fault moves a long sentence's rate less, and people's preference as much.
