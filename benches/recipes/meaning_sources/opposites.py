@@ -122,7 +122,11 @@ class Senses:
             return [lemma.rstrip("!")]
         first, space, rest = lemma.partition(" ")
         irregular = self.wordnet.irregular.get(first, []) if language == "en" else []
-        return [form + space + rest for form in [*forms.with_regular(first, language, within), *irregular]]
+        found = [*forms.with_regular(first, language, within), *irregular]
+        # Czech and Slovak dictionaries list "dangerous" as a form of "safe". A negated verb does keep its sense.
+        if language in ("cs", "sk") and not first.startswith("ne") and not first.endswith(("t", "ť")):
+            found = [form for form in found if not form.removeprefix("nej").startswith("ne")]
+        return [form + space + rest for form in found]
 
     def add(self, language: str, forms: Forms, within: int, allowed: Callable[[str], bool]) -> None:
         """`within` bounds how rare a form from the wordnets may be."""
