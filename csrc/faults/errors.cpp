@@ -246,6 +246,10 @@ private:
         const Range instead = counterpart(kReference, run);
         if (stands_for(kReference, run, instead)) return add_wording(instead, run, worst);
         if (letters(kReference, run) == 0) return add(Category::kForm, false, {}, run, 0);
+        const auto says_little = [&](int word) {
+            return !comparison_.sides[kReference]->marks.words[word].is(meaning::Word::kContent | meaning::Word::kInNumber);
+        };
+        if (all_of(run, says_little)) return;
         float loss = 0;
         for (int word = run.first; word < run.last; ++word) loss += words_[kReference][word].damage;
         if (is_surplus(kReference, run)) add(Category::kOmission, loss >= 3 * judge_.least_major, {}, run, 0);

@@ -67,7 +67,7 @@ inline void find_loops(Pair& pair) {
     for (const Loop& loop : pair[kHypothesis].marks.loops) {
         const auto length = static_cast<float>(loop.words.last - loop.words.first);
         const float copies = length / loop.period;
-        const float weight = std::min(1.0f, 0.04f * length + 0.35f * std::max(copies - 1, 0.0f)) + length / (pair.size(kReference) + 8);
+        const float weight = std::min(1.0f, 0.04f * length + 0.35f * std::max(copies - 1, 0.0f)) + length / std::max(pair.size(kReference), 4);
         pair.report(Category::kRepetition, kHypothesis, loop.words, {}, share * weight);
     }
 }

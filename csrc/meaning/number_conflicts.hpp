@@ -104,7 +104,8 @@ private:
             });
             if (j < 0) continue;
             const Number& other = numbers(1 - side)[j];
-            const float weight = written_alike(side, number, other) ? 0 : sureness(number, other, fit);
+            const bool unrelated = ends_name(side, number) != ends_name(1 - side, other);
+            const float weight = unrelated || written_alike(side, number, other) ? 0 : sureness(number, other, fit);
             if (!weight) continue;
             matches_[side][i] = matches_[1 - side][j] = kAccused;
             pair_.report(number.month && other.month ? Category::kName : Category::kNumber, side, number.words, other.words, weight);
@@ -117,6 +118,13 @@ private:
         if (one.month != other.month) return false;
         if (one.bare != other.bare) return false;
         return !(one.weak && other.weak) || (dimension(one) && dimension(one) == dimension(other));
+    }
+
+    // As in COVID-19 and H1N1, where it counts nothing.
+    bool ends_name(int side, const Number& number) const {
+        const int first = number.words.first, name = first - 1 - (first && pair_[side].words.folded(first - 1) == U"-");
+        return name >= 0 && pair_.token(side, name).capitals & 2 && !number.units[0] && !number.spelled &&
+               (name < first - 1 || !pair_.token(side, first).after_space);
     }
 
     // One side has only joined or parted the same digits, as in 21:19 and 21-19, or the words are the same and only

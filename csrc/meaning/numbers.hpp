@@ -154,7 +154,7 @@ private:
             return {{value}, 1};
         }
         Digits head = read_digits(letters(first));
-        if (head.plain && follows_as(at, kDot) && !after_space(at) && follows(at + 1) && terms_[at + 1].digits) {
+        if (head.plain && follows_as(at, kDot) && after_space(at) == (follows(at + 1) && after_space(at + 1)) && follows(at + 1) && terms_[at + 1].digits) {
             head.values[0] += read_digits(letters(at + 1)).values[0] / std::pow(10, letters(at + 1).size());
             at += 2, number.joined = true;
             return head;

@@ -95,7 +95,15 @@ private:
             return {Category::kName, odds * fixedness(kHypothesis, here) * fixedness(kReference, there), 0.45f, 0.9f};
         }
         const bool opposed = affixes_.oppose(pair_[kHypothesis].words.folded(here), pair_[kReference].words.folded(there));
-        return opposed ? Difference{Category::kOpposite, 1, 0.3f, 0.75f} : Difference{};
+        return opposed && !only_parted(kHypothesis, here, there) && !only_parted(kReference, there, here) ? Difference{Category::kOpposite, 1, 0.3f, 0.75f} : Difference{};
+    }
+
+    // "anti-hormone" is "antihormone".
+    bool only_parted(int side, int here, int there) const {
+        const int before = here - 1 - pair_.at_edge(side, here - 1);
+        if (before < 0) return false;
+        const Letters prefix = pair_[side].words.folded(before), whole = pair_[1 - side].words.folded(there);
+        return whole.substr(0, prefix.size()) == prefix && whole.substr(prefix.size()) == pair_[side].words.folded(here);
     }
 
     float name_odds(int side, int first) const {

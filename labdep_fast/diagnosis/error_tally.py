@@ -23,7 +23,7 @@ _COLUMNS = {kind: column for column, kind in enumerate(KINDS)}
 
 _WORDS_KEPT, _COUNTERPARTS_KEPT, _LINES_KEPT = 30, 5, 5
 _LONGEST_WORDS = 80  # characters; a longer error is a passage, which does not recur
-_LITTLE_WORD = re.compile(r"[^\W\d\u3400-\u9fff]{1,3}")  # a Han character is a whole word
+_LITTLE_WORD = re.compile(r"[^\W\d\u3400-\u9fff]{1,3}|[\u3400-\u9fff]")  # two Han characters are a long word
 
 _Key = tuple[str, str | None, str | None]  # category, and the output's words or else the reference's
 _Occurrence = tuple[int, bool, float, str | None]  # line, whether it is major, points, the reference's words
