@@ -103,6 +103,10 @@ struct Ops {
     }
 };
 
+// Where it is faster, each lane holds two sums of 16 bits that wrap round.
+template <Isa isa>
+struct PairOps : Ops<isa> {};
+
 #if defined(__x86_64__)
 // For a byte shuffle that widens one part of each 16 bytes. A set top bit gives 0.
 constexpr int32_t widening(int part, int lane) { return ~0xff | (4 * part + lane); }
@@ -116,6 +120,20 @@ struct Ops<Isa::kAvx2> {
     LABDEP_TARGET_AVX2 static void fill(Ints& all, int32_t value) { all = Ints(_mm256_set1_epi32(value)); }
     LABDEP_TARGET_AVX2 static void add_products(Ints& sums, const Ints& bytes, const Ints& weights) {
         sums += Ints(_mm256_madd_epi16(_mm256_maddubs_epi16(__m256i(bytes), __m256i(weights)), _mm256_set1_epi16(1)));
+    }
+    LABDEP_TARGET_AVX2 static void add_widened(Ints& sums, const Ints& pairs) {
+        sums += Ints(_mm256_madd_epi16(__m256i(pairs), _mm256_set1_epi16(1)));
+    }
+    // At least a quarter of the sum of squares of the bytes less `zero`, for the first two of every four bytes and for
+    // the last two: over each half of the 32, and over all. It stops at 65,535.
+    LABDEP_TARGET_AVX2 static void quarter_energies(Vector<uint16_t, 32> (&quarters)[2], const uint8_t* bytes, int zero) {
+        const __m256i values = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes)), none = _mm256_setzero_si256();
+        const __m256i sizes = zero ? _mm256_abs_epi8(values ^ _mm256_set1_epi8(-128)) : values;
+        __m256i sums = _mm256_maddubs_epi16(sizes, _mm256_avg_epu8(_mm256_avg_epu8(sizes, none), none));
+        sums = _mm256_adds_epu16(sums, _mm256_shuffle_epi32(sums, 0x4E));
+        sums = _mm256_adds_epu16(sums, _mm256_shuffle_epi32(sums, 0xB1));
+        quarters[0] = Vector<uint16_t, 32>(sums);
+        quarters[1] = Vector<uint16_t, 32>(_mm256_adds_epu16(sums, _mm256_permute2x128_si256(sums, sums, 1)));
     }
     LABDEP_TARGET_AVX2 static void add_fused(Floats& sums, const Floats& bytes, float factor) {
         sums = _mm256_fmadd_ps(bytes, _mm256_set1_ps(factor), sums);
@@ -141,6 +159,16 @@ struct Ops<Isa::kAvx2> {
         const __m256i all =
             zero ? _mm256_packs_epi16(low, high) ^ _mm256_set1_epi8(-128) : _mm256_packus_epi16(low, high);
         _mm256_storeu_si256(reinterpret_cast<__m256i*>(bytes), all);
+    }
+};
+
+template <>
+struct PairOps<Isa::kAvx2> {
+    using Ints = Ops<Isa::kAvx2>::Ints;
+
+    LABDEP_TARGET_AVX2 static void add_products(Ints& sums, const Ints& bytes, const Ints& weights) {
+        const __m256i pairs = _mm256_maddubs_epi16(__m256i(bytes), __m256i(weights));
+        asm("vpaddw %1, %0, %0" : "+x"(sums) : "x"(pairs));  // as below, the intrinsic costs a copy
     }
 };
 

@@ -16,6 +16,8 @@ struct Encoder {
     meaning::Lexicon lexicon;
     Isa isa = chosen_isa();
 
+    void prepare() { network.prepare(isa); }
+
     // Fills in the rest of `analysis` from its text. Any number of threads may call it at once.
     void analyse(Analysis& analysis) const;
 };

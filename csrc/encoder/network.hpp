@@ -8,7 +8,7 @@
 #include <cmath>
 #include <vector>
 
-#include "encoder/products.hpp"
+#include "encoder/short_sums.hpp"
 #include "encoder/splitter.hpp"
 
 namespace labdep::encoder {
@@ -37,6 +37,7 @@ constexpr int kOutputs = sizeof(Outputs) / sizeof(float);
 struct Linear {
     const int8_t* weights;
     const float *scales, *biases;
+    ShortWeights for_avx2;
 };
 
 struct Layer {
@@ -50,6 +51,16 @@ struct Network {
     const float* shapes;  // [kShapes, kWidth]
     std::vector<Layer> layers;
     Linear output;
+
+    // Call it once the rest is set.
+    void prepare(Isa isa) {
+        if (isa != Isa::kAvx2) return;
+        for (Layer& layer : layers) {
+            layer.read.for_avx2 = {layer.read.weights, 3 * kWidth, layer.hidden, kSignedZero};
+            layer.write.for_avx2 = {layer.write.weights, layer.hidden, kWidth, 0};
+        }
+        output.for_avx2 = {output.weights, kWidth, kOutputs, kSignedZero};
+    }
 
     // How far away a word can change another's outputs.
     int reach() const {
@@ -148,8 +159,18 @@ private:
     template <Isa isa, bool adds>
     static LABDEP_INLINE void apply(const Rows& rows, int size, const Linear& linear, int columns, float* out) {
         const Finish<isa, adds> finish{linear.scales, linear.biases, out, columns};
-        for (int column = 0; column < columns; column += kStrip<isa>)
-            multiply_strip<isa, kStrip<isa> / kLanes<isa>>(rows, 0, size, linear.weights, column, finish, WideSums<isa>{});
+        [[maybe_unused]] Energies energies;
+        if constexpr (isa == Isa::kAvx2)  // the other taps read the same rows, or zeros
+            energies = find_energies<isa>(rows.bytes + rows.tap_stride, size * rows.depth, linear.for_avx2.zero());
+        for (int column = 0; column < columns; column += kStrip<isa>) {
+            constexpr int vectors = kStrip<isa> / kLanes<isa>;
+            if constexpr (isa == Isa::kAvx2)
+                if (const int span = linear.for_avx2.safe_span(energies, column)) {
+                    multiply_strip<isa, vectors>(rows, 0, size, linear.weights, column, finish, ShortSums<isa>{linear.for_avx2, span});
+                    continue;
+                }
+            multiply_strip<isa, vectors>(rows, 0, size, linear.weights, column, finish, PlainSums<isa>{});
+        }
     }
 
     Buffer<float> stream_, hidden_, outputs_;

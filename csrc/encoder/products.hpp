@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "core/byte_products.hpp"
 #include "core/simd.hpp"
@@ -70,9 +71,9 @@ LABDEP_INLINE void add_stretch(Ints<isa> (&sums)[rows][vectors], const uint8_t* 
 }
 
 // One way to work out a tile of a product. short_sums.hpp has another.
-template <Isa isa>
-struct WideSums {
-    static constexpr int kRows = 4;  // that fit in AVX2's registers
+template <Isa isa, class Ops = byte_products::Ops<isa>>
+struct PlainSums {
+    static constexpr int kRows = std::is_same_v<Ops, byte_products::Ops<isa>> ? 4 : 6;  // that fit in AVX2's registers
 
     template <int rows, int vectors, class Finish>
     LABDEP_INLINE void tile(const Rows& left, int row, const int8_t* right, int column, const Finish& finish) const {
@@ -81,8 +82,8 @@ struct WideSums {
         Ints<isa> sums[rows][vectors];
         LABDEP_EACH_OF_TILE(r, v) sums[r][v] = Ints<isa>{};
         for (int tap = 0; tap < left.taps; ++tap)
-            add_stretch<isa, byte_products::Ops<isa>>(sums, left.bytes + row * left.row_stride + tap * left.tap_stride,
-                                                      left.row_stride, left.depth, block + tap * tap_bytes, block_bytes);
+            add_stretch<isa, Ops>(sums, left.bytes + row * left.row_stride + tap * left.tap_stride,
+                                  left.row_stride, left.depth, block + tap * tap_bytes, block_bytes);
         LABDEP_EACH_OF_TILE(r, v) finish(row + r, column + v * kLanes<isa>, Ints<isa>(sums[r][v]));
     }
 };
@@ -100,7 +101,7 @@ LABDEP_INLINE void multiply_strip(const Rows& left, int row, int last, const int
 
 // Calls finish(row, column, sums) for the rows from `first` to `last` or one more, and for `columns` columns, which is a
 // multiple of 16. Each call has the sums of kLanes<isa> columns.
-template <Isa isa, class Finish, class Sums = WideSums<isa>>
+template <Isa isa, class Finish, class Sums = PlainSums<isa>>
 LABDEP_INLINE void multiply(const Rows& left, int first, int last, const int8_t* right, int columns, const Finish& finish,
                             const Sums& sums = {}) {
     int column = 0;

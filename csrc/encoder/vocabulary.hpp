@@ -124,9 +124,9 @@ private:
                 *listed++ = {hash, start, at + 1};
             }
         }
+        for (Candidate* next = candidates_; next < listed; ++next) next->key = vocabulary.find(next->key);
         for (const Candidate* next = candidates_; next < listed; ++next) {
-            const Candidate candidate{static_cast<uint64_t>(vocabulary.find(next->key)), next->start, next->end};
-            *found = candidate;
+            const Candidate candidate = *found = *next;
             found += (candidate.key != kUnknownPiece) | (candidate.end == candidate.start + 1);
         }
         if (opens_word && !first && !candidates_[0].key) candidates_[0].key = vocabulary.find(piece_hash(letters.substr(0, 1), false));

@@ -39,7 +39,8 @@ public:
             const int start = std::clamp(static_cast<int>(places_[first]) - kBand / 2, 0, padded - width) / kColumns * kColumns;
             const Cosines<isa> finish{out.cosines.data(), width, left.scales.data(), &right.scales[start], &right.sums[start]};
             multiply<isa>({left.rows.data(), kVectorWidth, kVectorWidth}, first, last,
-                          &right.columns[static_cast<size_t>(start) * kVectorWidth], width, finish);
+                          &right.columns[static_cast<size_t>(start) * kVectorWidth], width, finish,
+                          PlainSums<isa, byte_products::PairOps<isa>>{});
             float* best_of_column = &best_of_column_[start];
             int32_t* column_partners = &out.partners[kReference][start];
             for (int row = first; row < last; ++row) {
@@ -77,7 +78,10 @@ private:
 
         LABDEP_INLINE void operator()(int row, int column, const encoder::Ints<isa>& sums) const {
             using V = encoder::Floats<isa>;
-            const auto products = sums - encoder::kSignedZero * load<encoder::Ints<isa>>(column_sums + column);
+            // Two vectors are short enough for their product to fit 16 bits, so the sums may have wrapped round.
+            using Bits = Vector<uint32_t, vector_bytes(isa)>;
+            const Bits low = Bits(sums) + (isa == Isa::kAvx2 ? Bits(sums) >> 16 : Bits{});
+            const auto products = encoder::Ints<isa>((low - load<Bits>(column_sums + column) * encoder::kSignedZero) << 16) >> 16;
             const V found = __builtin_convertvector(products, V) * (load<V>(column_scales + column) * encoder::filled<isa>(row_scales[row]));
             store(cosines + static_cast<size_t>(row) * width + column, found < 1.0f ? encoder::larger(found, V{}) : V{} + 1.0f);
         }

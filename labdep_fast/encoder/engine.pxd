@@ -60,6 +60,7 @@ cdef extern from "encoder/encoder.hpp" namespace "labdep::encoder" nogil:
         const float* centres
         int languages
         Lexicon lexicon
+        void prepare() except +
         void analyse(CAnalysis&) except +
 
 

@@ -48,6 +48,7 @@ cdef class Engine:
             layer.write = self._linear(f"write{index}", layer.hidden, kWidth)
             encoder.network.layers.push_back(layer)
         encoder.network.output = self._linear("output", kWidth, kOutputs)
+        encoder.prepare()
         encoder.curves.set(<const float*>self._data("curves", "float32", (kDistanceCurves, 2 * kHeadReach + 1)))
         encoder.centres = <const float*>self._data("centres", "float32", (len(languages), kLanguageWidth))
         encoder.languages = len(languages)

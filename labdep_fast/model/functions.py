@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from labdep_fast.errors import InputError
-from labdep_fast.model._products import ordered_products
+from labdep_fast.model._products import ordered_products, weighted_sums
 
 KERNELS = ("linear", "poly", "rbf")
 _BLOCK_VALUES = 1 << 18  # kernel values held at once while scoring
@@ -68,7 +68,7 @@ class LinearFunction:
         self.width = len(self.weights)
 
     def __call__(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.add.reduce(np.multiply(rows, self.weights, order="C"), axis=1, initial=self.bias)
+        return weighted_sums(np.asarray(rows, np.float64), self.weights, self.bias)
 
 
 class KernelFunction:

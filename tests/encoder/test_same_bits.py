@@ -11,6 +11,7 @@ from hypothesis import given
 from languages import CLOSE, REFERENCES, UNRELATED
 
 from labdep_fast import InputError, Metric
+from labdep_fast.encoder.stored import EncoderFile
 from labdep_fast.matching.faults import FaultFinder
 
 
@@ -36,6 +37,22 @@ def test_every_instruction_set(finder, pairs, expected, monkeypatch, simd):
     assert (features.tobytes(), errors) == (expected.tobytes(), finder.errors(*pairs)[1])
     for ours, theirs in zip(finder.encode(pairs[0]), other.encode(pairs[0]), strict=True):
         assert (ours.heads, ours.relations, ours.languages) == (theirs.heads, theirs.relations, theirs.languages)
+
+
+@pytest.mark.parametrize("largest", [1, 12, 30, 63])
+@pytest.mark.parametrize("loudness", [0.3, 1, 30])
+def test_every_instruction_set_at_any_size_of_sums(finder, monkeypatch, largest, loudness):
+    """AVX2 adds in 16 bits where that is safe. With inputs and weights all of one sign, the sums reach their bound."""
+    arrays = dict(finder.stored.arrays)
+    arrays["shapes"] = np.full_like(arrays["shapes"], loudness)
+    for name in [name for name in arrays if name.endswith(".weights")]:
+        arrays[name] = np.where(arrays[name] > -largest, largest, -largest).astype(np.int8)
+    results = set()
+    for simd in ("baseline", "avx2", "avx512"):
+        monkeypatch.setenv("LABDEP_SIMD", simd)
+        other = FaultFinder(EncoderFile(finder.stored.header, arrays))
+        results.add((other.text_rows(CLOSE, REFERENCES).tobytes(), *other.encode(CLOSE)[0].names))
+    assert len(results) == 1
 
 
 def test_an_unknown_instruction_set_is_named(monkeypatch):
