@@ -1,21 +1,23 @@
-"""The default model's speed on each kind of work, as one table: speed_table.py DATA [--large] [PYTEST OPTION...]
+"""The main figures of docs/results/speed.md, in about five minutes: speed_table.py DATA [PYTEST OPTION...]
 
-It runs the benchmarks that it lists, each beside its peer. Set LABDEP_SIMD=avx2 for a CPU without AVX-512.
+The first table is run with the CPU's widest instructions, and again with AVX2 alone. The second is run once.
 """
 
 from __future__ import annotations
 
+import json
+import os
+import subprocess
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-import pytest
 from markdown_table import print_table
 
 FAST, CHRF, SENTENCE, COMMAND = "fastChrF", "sacreBLEU's chrF", "sacreBLEU's sentence chrF", "`sacrebleu -m chrf`"
 # Each benchmark, with what it does and its peer.
-ROWS = {
+RACES = {
     "test_distinct_strings.py::test_sentences": ("Every string different: English", FAST),
     "test_distinct_strings.py::test_language[German]": ("German", FAST),
     "test_distinct_strings.py::test_language[Russian]": ("Russian", FAST),
@@ -32,49 +34,56 @@ ROWS = {
     "test_tuning_speed.py::test_pairwise[unrelated]": ("`pairwise`, 256 × 256 unrelated sentences", FAST),
     "test_tuning_speed.py::test_mbr[8]": ("`mbr` with 8 samples", FAST),
     "test_command_line.py::test_errors_against_score[json]": ("`labdep errors` on 20,000 lines", "`labdep score`"),
-    "test_raw_text.py::test_every_reference_different[lfg-f]": (
-        "`lfg-f`, 50 × 50 parses, every string different",
-        CHRF,
-    ),
+    "test_raw_text.py::test_every_reference_different[lfg-f]": ("`lfg-f`, 50 × 50 parses, strings different", CHRF),
     "test_command_line.py::test_correlate": ("`labdep correlate` with intervals, 26,250 rows", ""),
-    "test_command_line.py::test_long_segment[100000]": ("A segment of 100,000 characters (counted in characters)", ""),
-    "test_command_line.py::test_long_segment[1000000]": ("A segment of 1,000,000 characters", ""),
-    "test_command_line.py::test_streaming[score-100000]": ("`labdep score` on 100,000 lines", ""),
-    "test_command_line.py::test_streaming[features-100000]": ("`labdep features` on 100,000 lines", ""),
-    "test_command_line.py::test_streaming[score-1000000]": ("`labdep score` on a million lines", ""),
-    "test_command_line.py::test_streaming[features-1000000]": ("`labdep features` on a million lines", ""),
+}
+SIZES = {
+    "test_command_line.py::test_streaming[score-100000]": "`labdep score`, 100,000 lines",
+    "test_command_line.py::test_streaming[score-1000000]": "`labdep score`, a million lines",
+    "test_command_line.py::test_streaming[features-1000000]": "`labdep features`, a million lines",
+    "test_command_line.py::test_long_segment[100000]": "`labdep score`, one segment of 100,000 characters",
+    "test_command_line.py::test_long_segment[1000000]": "`labdep score`, one segment of 1,000,000 characters",
 }
 
-
-class Figures:
-    """A pytest plugin that keeps what each benchmark has reported."""
-
-    def __init__(self) -> None:
-        self.found: dict[str, dict[str, Any]] = {}
-
-    def pytest_runtest_makereport(self, item: Any, call: pytest.CallInfo[None]) -> None:
-        if call.when == "call" and call.excinfo is None:
-            self.found[f"{item.path.name}::{item.name}"] = item.funcargs["benchmark"].extra_info
-
-    def table(self) -> Iterator[list[str]]:
-        yield ["Work", "Items a CPU second", "Peer", "Multiple of its speed", "Peak MB"]
-        for name, (work, peer) in ROWS.items():
-            if (figures := self.found.get(name)) is None:
-                yield [work, "not run", peer, "", ""]
-            elif peer:
-                yield [work, f"{figures['ours_per_second']:,.0f}", peer, f"{figures['ratio']:.2f}", ""]
-            else:
-                yield [work, f"{figures['per_second']:,.0f}", "", "", f"{figures['peak_mb']:,.0f}"]
+Figures = dict[str, dict[str, float]]  # what each benchmark has reported
 
 
-def main() -> int:
+def run(names: Iterable[str], options: list[str], **environment: str) -> Figures:
+    with tempfile.TemporaryDirectory() as folder:
+        output, paths = Path(folder, "figures.json"), [Path(__file__).parent / name for name in names]
+        command = [sys.executable, "-m", "pytest", *paths, "-q", "--benchmark-quiet", f"--benchmark-json={output}"]
+        subprocess.run([*command, *options], env=os.environ | environment, stdout=sys.stderr, check=True)
+        found = json.loads(output.read_text())["benchmarks"]
+    return {each["fullname"].rpartition("/")[2]: each["extra_info"] for each in found}
+
+
+def race_table(widest: Figures, avx2: Figures) -> Iterator[list[str]]:
+    def cells(figures: dict[str, float]) -> list[str]:
+        if "ratio" not in figures:
+            return [f"{figures['per_second']:,.0f}", ""]
+        return [f"{figures['ours_per_second']:,.0f}", f"{figures['ratio']:.2f}"]
+
+    yield ["Work", "Peer", "Pairs a CPU second", "Multiple of the peer", "With AVX2: pairs", "multiple"]
+    for name, labels in RACES.items():
+        if name in widest:
+            yield [*labels, *cells(widest[name]), *cells(avx2[name])]
+
+
+def size_table(found: Figures) -> Iterator[list[str]]:
+    yield ["Work", "CPU seconds", "Peak MB"]
+    for name, work in SIZES.items():
+        if figures := found.get(name):
+            yield [work, f"{figures['items'] / figures['per_second']:.2f}", f"{figures['peak_mb']:,.0f}"]
+
+
+def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    figures, benchmarks = Figures(), [str(Path(__file__).parent / name) for name in ROWS]
-    status = pytest.main([*benchmarks, "-q", "--benchmark-quiet", f"--data={sys.argv[1]}", *sys.argv[2:]], [figures])
-    print_table(figures.table())
-    return status
+    options = [f"--data={sys.argv[1]}", "--large", *sys.argv[2:]]
+    avx2, widest = run(RACES, options, LABDEP_SIMD="avx2"), run([*RACES, *SIZES], options, LABDEP_SIMD="")
+    print_table(race_table(widest, avx2))
+    print_table(size_table(widest))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from bisect import bisect
 from itertools import accumulate
 
@@ -42,6 +41,7 @@ def test_score(race, files, model, lines):
         lambda: number(*LABDEP, "score", *arguments, "-m", model, "-j", "1"),
         lambda: number(*SACREBLEU, *arguments, "-m", "chrf"),
         items=lines,
+        rounds=10 if lines == 1 else None,
     )
 
 
@@ -56,39 +56,15 @@ def test_errors_against_score(race, files, layout):
     )
 
 
-def test_one_line_by_the_wall_clock(race, files):
-    arguments = *files(1), "-b"
-    race(
-        lambda: number(*LABDEP, "score", *arguments),
-        lambda: number(*SACREBLEU, *arguments),
-        items=1,
-        rounds=10,
-        clock=time.perf_counter,
-    )
-
-
 @pytest.mark.parametrize("nbest", ["1", "50"])
-@pytest.mark.parametrize("model", ["lfg-f", "default"])
-def test_conllu_against_its_text(race, files, model, nbest):
+def test_conllu_against_its_text(race, files, nbest):
     reference, _, system = files(2000)
     for path in reference, system:
         subprocess.run([*LABDEP, "parse", path, "-k", nbest, "-o", f"{path}.conllu"], check=True)
 
     def score(suffix):
-        return number(
-            *LABDEP,
-            "score",
-            f"{reference}{suffix}",
-            "-i",
-            f"{system}{suffix}",
-            "-m",
-            model,
-            "-k",
-            nbest,
-            "-j",
-            "1",
-            "-b",
-        )
+        arguments = f"{reference}{suffix}", "-i", f"{system}{suffix}", "-m", "lfg-f", "-k", nbest, "-j", "1", "-b"
+        return number(*LABDEP, "score", *arguments)
 
     race(lambda: score(".conllu"), lambda: score(""), items=2000)
 

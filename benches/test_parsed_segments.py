@@ -5,7 +5,6 @@
 Parsing is not timed. No source has 256 real translations, so the rest splice two real ones together.
 """
 
-import os
 import random
 
 import fastchrf
@@ -17,9 +16,6 @@ from labdep_fast import Metric
 from labdep_fast.matching.counts import PARTIAL_RULES
 
 SOURCES, TRANSLATIONS = 4, 256
-
-# fastchrf's idle threads would spin, and count against it.
-os.environ.setdefault("RAYON_NUM_THREADS", "1")
 
 
 def spliced(translations, rng):

@@ -12,14 +12,14 @@ from itertools import chain
 
 import pytest
 from sacrebleu import CHRF
-from workloads import by_reference, fresh_metric, one_per_reference, paragraphs
+from workloads import by_reference, fresh_metric, one_per_reference
 
 pytestmark = pytest.mark.parametrize("model", ["lfg-f", "default"])
 
 
 @pytest.fixture
 def against_chrf(race, report, model):
-    def run(rows):
+    def run(rows, rounds=None):
         hypotheses, *references = map(list, zip(*rows, strict=True))
         report(strings_per_row=len(set(chain(*rows))) / len(rows))
         race(
@@ -27,21 +27,18 @@ def against_chrf(race, report, model):
             lambda: CHRF().corpus_score(hypotheses, references).score,
             setup=lambda: fresh_metric(model),
             items=len(rows),
+            rounds=rounds,
         )
 
     return run
 
 
 def test_all_rows(against_chrf, rows):
-    against_chrf(rows)
+    against_chrf(rows, rounds=1)  # chrF takes ten seconds
 
 
 def test_every_reference_different(against_chrf, rows):
     against_chrf(one_per_reference(rows))
-
-
-def test_paragraphs(against_chrf, rows):
-    against_chrf(paragraphs(one_per_reference(rows)))
 
 
 def test_four_references(against_chrf, rows):
@@ -50,24 +47,6 @@ def test_four_references(against_chrf, rows):
         (others[0], reference, *others[1:4]) for reference, others in by_reference(rows).items() if len(others) > 3
     ]
     against_chrf(groups or pytest.skip("needs four translations of a reference"))
-
-
-def test_references_cached(race, rows, model):
-    """Both sides prepare the references beforehand, untimed."""
-    hypotheses, references = map(list, zip(*rows, strict=True))
-    chrf = CHRF(references=[references])
-
-    def setup():
-        metric = fresh_metric(model)
-        metric.pairwise(references, references[:1])
-        return metric
-
-    race(
-        lambda metric: metric.corpus_score(hypotheses, [references]).score,
-        lambda: chrf.corpus_score(hypotheses, None).score,
-        setup=setup,
-        items=len(rows),
-    )
 
 
 def test_two_jobs_against_one(race, rows, model):

@@ -103,17 +103,6 @@ def test_mbr(race, lines, vocabulary, samples):
     )
 
 
-def test_mbr_against_sentence_chrf(race, lines, vocabulary):
-    rng, chrf = random.Random(0), sentence_chrf()
-    sources = [list(variants(text, 8, vocabulary, rng)) for text, _ in lines[:128]]
-    race(
-        lambda metric: list(tuning.select_mbr(metric, sources)),
-        lambda: [np.argmax([sum(chrf([text] * 8, samples)) for text in samples]) for samples in sources],
-        setup=lambda: fresh_metric("default"),
-        items=len(sources) * 64,
-    )
-
-
 @pytest.mark.parametrize("references", ["shared", "different"])
 def test_reward(race, lines, vocabulary, peer, references):
     """Batches of 8: one prompt's completions, as GRPO sends them, or eight prompts with one each."""

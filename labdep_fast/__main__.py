@@ -1,6 +1,18 @@
-"""`python -m labdep_fast` is the `labdep` command."""
+"""The process of the `labdep` command, which is also `python -m labdep_fast`."""
 
-from labdep_fast.cli import main
+import gc
+
+
+def run() -> None:
+    # Imports make tens of thousands of objects and no garbage. Searching them, then and at exit, slows a short run.
+    gc.set_threshold(50_000)
+    from labdep_fast.cli import main
+
+    try:
+        main(prog_name="labdep")
+    finally:
+        gc.freeze()
+
 
 if __name__ == "__main__":
-    main(prog_name="labdep")
+    run()
