@@ -91,9 +91,15 @@ LABDEP_INLINE void prefetch_tables(const Encoder& encoder, const Pieces& pieces,
         __builtin_prefetch(encoder.network.pieces + static_cast<size_t>(piece) * (kWidth / 2));
         __builtin_prefetch(encoder.network.piece_scales + piece);
     }
-    for (int word = 0; word < words.size(); ++word) {
-        if (words.tokens[word].kind != Kind::kUnspaced) encoder.lexicon.prefetch(words.tokens[word].hash);
-        else for (char32_t letter : words.folded(word)) encoder.lexicon.prefetch(extend_hash(piece_seed(false), letter));
+    for (const Token& token : words.tokens) {
+        if (token.kind != Kind::kUnspaced) {
+            encoder.lexicon.prefetch(token.hash);
+            continue;
+        }
+        for (uint32_t at = token.first; at < token.last; ++at) {  // the letters end in a 0
+            const uint64_t hash = extend_hash(piece_seed(false), words.letters[at]);
+            encoder.lexicon.prefetch(hash), encoder.lexicon.prefetch(extend_hash(hash, words.letters[at + 1]));
+        }
     }
 }
 

@@ -141,6 +141,7 @@ private:
     void find_pieces(Pieces& pieces) {
         const int size = words_->size();
         wholes_.resize(size), pieces.ends.resize(size), pieces.shapes.resize(size), pieces.ids.clear();
+        for (const Token& token : tokens_) vocabulary_->prefetch_entries(token.hash);
         for (int word = 0; word < size; ++word) wholes_[word] = vocabulary_->find(tokens_[word].hash);
         for (int word = 0; word < size; ++word) {
             const Token& token = tokens_[word];

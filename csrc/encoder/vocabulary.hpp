@@ -56,7 +56,10 @@ struct Vocabulary {
         return {code | static_cast<uint32_t>(type) << 21 | 3u << 25};
     }
 
-    void prefetch(uint64_t hash) const { __builtin_prefetch(buckets + (hash >> (64 - kBucketBits))); }
+    // GCC drops a call that does nothing but prefetch, unless it has inlined it first.
+    LABDEP_INLINE void prefetch(uint64_t hash) const { __builtin_prefetch(buckets + (hash >> (64 - kBucketBits))); }
+
+    LABDEP_INLINE void prefetch_entries(uint64_t hash) const { __builtin_prefetch(entries + buckets[hash >> (64 - kBucketBits)]); }
 
     // Both tables miss the cache. With no branch on what they hold, the misses of many look-ups overlap.
     int32_t find(uint64_t hash) const {
@@ -124,6 +127,7 @@ private:
                 *listed++ = {hash, start, at + 1};
             }
         }
+        for (Candidate* next = candidates_; next < listed; ++next) vocabulary.prefetch_entries(next->key);
         for (Candidate* next = candidates_; next < listed; ++next) next->key = vocabulary.find(next->key);
         for (const Candidate* next = candidates_; next < listed; ++next) {
             const Candidate candidate = *found = *next;

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "core/simd.hpp"
+
 namespace labdep::meaning {
 
 enum class Mark : uint8_t {
@@ -61,13 +63,15 @@ public:
         require(slots_[header_.slots - 1] == kEmpty);
     }
 
-    void prefetch(uint64_t hash) const { __builtin_prefetch(home(hash)); }
+    LABDEP_INLINE void prefetch(uint64_t hash) const { __builtin_prefetch(home(hash)); }
 
     // Calls `visit` with each entry of the phrase that belongs to one of the languages.
     template <class Visit>
     void find(uint64_t hash, uint64_t languages, Visit visit) const {
         const uint64_t least = hash >> Entry::kKeyShift << Entry::kKeyShift;
         const uint64_t* slot = home(hash);
+        // Counting the first few steps is quicker than guessing where they end.
+        if (slots_ + header_.slots - slot > 4) slot += (slot[0] < least) + (slot[1] < least) + (slot[2] < least) + (slot[3] < least);
         while (*slot < least) ++slot;
         languages |= uint64_t{1} << Entry::kAnyLanguage;
         for (; (*slot ^ least) >> Entry::kKeyShift == 0 && *slot != kEmpty; ++slot)

@@ -44,6 +44,11 @@ cdef extern from "faults/faults.hpp" namespace "labdep::faults" nogil:
     void compare(const CEncoder&, const CAnalysis&, const CAnalysis&, double*, const Judge*, vector[Error]*) except +
 
 
+ctypedef CAnalysis* AnalysisAt
+
+cdef enum:
+    CACHED_REFERENCES = 8  # so many sentences, and the one that meets them, stay in the processor's cache
+
 CATEGORIES = tuple([kCategoryNames[index].decode() for index in range(kCategories)])
 
 
@@ -74,31 +79,28 @@ cdef class FaultFinder:
         return self.engine.encode(texts)
 
     def rows(self, list hypotheses, list references):
-        cdef vector[CAnalysis*] left = self._analyses(hypotheses), right = self._analyses(references)
-        cdef size_t row
+        """Texts against references from `encode`."""
         result = _matrix(hypotheses, references)
-        cdef double* features = _cells(result)
-        with nogil:
-            for row in range(left.size()):
-                compare(self.engine.native.get()[0], left[row][0], right[row][0], features + row * kFeatures)
+        self._run(hypotheses, [], self._analyses(references), _cells(result), NULL)
         return result
 
     def cross(self, list hypotheses, list references):
         cdef vector[CAnalysis*] left = self._analyses(hypotheses), right = self._analyses(references)
-        cdef CAnalysis* hypothesis
-        cdef CAnalysis* reference
-        result = np.empty((left.size(), right.size(), kFeatures))
+        cdef const CEncoder* encoder = self.engine.native.get()
+        cdef size_t block = 0, row, column, width = right.size()
+        result = np.empty((left.size(), width, kFeatures))
         cdef double* features = _cells(result)
         with nogil:
-            for hypothesis in left:
-                for reference in right:
-                    compare(self.engine.native.get()[0], hypothesis[0], reference[0], features)
-                    features += kFeatures
+            while block < width:
+                for row in range(left.size()):
+                    for column in range(block, min(width, block + CACHED_REFERENCES)):
+                        compare(encoder[0], left[row][0], right[column][0], features + (row * width + column) * kFeatures)
+                block += CACHED_REFERENCES
         return result
 
     def text_rows(self, list hypotheses, list references):
         result = _matrix(hypotheses, references)
-        self._run(hypotheses, references, _cells(result), NULL)
+        self._run(hypotheses, references, vector[AnalysisAt](), _cells(result), NULL)
         return result
 
     def errors(self, list hypotheses, list references):
@@ -110,11 +112,13 @@ cdef class FaultFinder:
         cdef size_t row, index
         result = _matrix(hypotheses, references)
         errors.resize(len(hypotheses))
-        self._run(hypotheses, references, _cells(result), &errors)
+        self._run(hypotheses, references, vector[AnalysisAt](), _cells(result), &errors)
         return result, [[_error(errors[row][index]) for index in range(errors[row].size())] for row in range(errors.size())]
 
-    cdef int _run(self, list hypotheses, list references, double* features, vector[vector[Error]]* errors) except -1:
-        """No object is made for a text, and one that is the same as the one before it is not read again."""
+    cdef int _run(
+        self, list hypotheses, list references, vector[CAnalysis*] encoded, double* features, vector[vector[Error]]* errors
+    ) except -1:
+        """The references are texts, or else `encoded`. No object is made for a text."""
         cdef vector[u32string] left, right
         cdef size_t row, longest = 0
         cdef unique_ptr[Sides] borrowed
@@ -125,14 +129,19 @@ cdef class FaultFinder:
         right.resize(len(references))
         for row in range(left.size()):
             copy_text(hypotheses[row], left[row])
+            longest = max(longest, left[row].size())
+        for row in range(right.size()):
             copy_text(references[row], right[row])
-            longest = max(longest, left[row].size(), right[row].size())
+            longest = max(longest, right[row].size())
         with nogil:
             borrowed.reset(new Sides(longest))
             hypothesis, reference = &borrowed.get().get().first, &borrowed.get().get().second
             for row in range(left.size()):
                 self._read(left[row], hypothesis, row > 0)
-                self._read(right[row], reference, row > 0)
+                if encoded.empty():
+                    self._read(right[row], reference, row > 0)
+                else:
+                    reference = encoded[row]
                 compare(
                     encoder[0], hypothesis[0], reference[0], features + row * kFeatures, &self._judge,
                     &errors[0][row] if errors else NULL,
@@ -140,6 +149,7 @@ cdef class FaultFinder:
         return 0
 
     cdef int _read(self, u32string& text, CAnalysis* analysis, bint is_ours) except -1 nogil:
+        """A text that is the same as the one before it is not read again."""
         if not (is_ours and analysis.words.text == text):
             analysis.words.text.swap(text)
             self.engine.analyse(analysis)

@@ -59,14 +59,13 @@ class VectorAnalysis(Analysis[Encoded]):
         self, hypotheses: Sequence[TextOrParsed], references: Sequence[TextOrParsed], reranking: bool = False
     ) -> Compared:
         """Text that will not come again goes straight through the encoder, with no object made for a segment."""
-        count = len(hypotheses)
-        if reranking or (count > 1 and len(set(references)) <= _MOSTLY_DISTINCT * count):
-            segments = self.prepare([*hypotheses, *references], set(references))
-            texts, natives, _ = zip(*segments, strict=True)
-            features = self.encoder.rows(list(natives[:count]), list(natives[count:]))
-            left, right = list(texts[:count]), list(texts[count:])
+        left = self.cleaned(hypotheses)
+        if reranking or (len(left) > 1 and len(set(references)) <= _MOSTLY_DISTINCT * len(left)):
+            segments = self.prepare(references)
+            right = [segment.text for segment in segments]
+            features = self._against(left, [segment.native for segment in segments])
         else:
-            left, right = self.cleaned(hypotheses), self.cleaned(references)
+            right = self.cleaned(references)
             features = self.encoder.text_rows(left, right)
         return self.compared(features, left, right)
 
@@ -87,6 +86,14 @@ class VectorAnalysis(Analysis[Encoded]):
 
     def words(self, segment: Encoded) -> int:
         return len(segment.native)
+
+    def _against(self, texts: list[str], references: list[Any]) -> NDArray[np.float64]:
+        """Systems and samples often agree, and each distinct pair is compared once."""
+        if len(set(texts)) == len(texts):
+            return self.encoder.rows(texts, references)
+        numbers: dict[tuple[str, Any], int] = {}
+        positions = [numbers.setdefault(pair, len(numbers)) for pair in zip(texts, references, strict=True)]
+        return self.encoder.rows([text for text, _ in numbers], [reference for _, reference in numbers])[positions]
 
     def _pick(self, columns: list[str]) -> None:
         offered = list(self.encoder.columns)

@@ -84,7 +84,7 @@ def test_any_cache(metric, pairs, jobs, cache_mb):
 
 def test_text_rows_rows_and_cross_agree(finder, pairs, expected):
     hypotheses, references = map(finder.encode, pairs)
-    assert finder.rows(hypotheses, references).tobytes() == expected.tobytes()
+    assert finder.rows(pairs[0], references).tobytes() == expected.tobytes()
     crossed = finder.cross(hypotheses[::5], references[::3])
     for row, hypothesis in zip(crossed, pairs[0][::5], strict=True):
         assert row.tobytes() == finder.text_rows([hypothesis] * len(row), pairs[1][::3]).tobytes()
@@ -94,7 +94,7 @@ def test_a_pickled_encoder_agrees_and_keeps_to_its_own_segments(finder, pairs, e
     other = pickle.loads(pickle.dumps(finder))
     assert other.text_rows(*pairs).tobytes() == expected.tobytes()
     with pytest.raises(InputError, match="not analysed by this encoder"):
-        other.rows(finder.encode(["a"]), other.encode(["a"]))
+        other.rows(["a"], finder.encode(["a"]))
 
 
 @given(texts, texts)
@@ -103,7 +103,7 @@ def test_any_text_gives_faults_and_errors_inside_it(finder, hypothesis, referenc
     hypotheses, references = [hypothesis, hypothesis + reference[1:], reference], 3 * [reference]
     features, errors = finder.errors(hypotheses, references)
     assert np.isfinite(features).all() and features.max() <= 0 and not features[2].any()
-    assert features.tobytes() == finder.rows(finder.encode(hypotheses), finder.encode(references)).tobytes()
+    assert features.tobytes() == finder.rows(hypotheses, finder.encode(references)).tobytes()
     for text, found in zip(hypotheses, errors, strict=True):
         assert sum(error[2] for error in found) < 1.001
         for *_, in_hypothesis, in_reference in found:

@@ -23,14 +23,17 @@ class ToyEncoder:
         return [Words(text.split()) for text in texts]
 
     def rows(self, hypotheses, references):
+        return self._compare(self.encode(hypotheses), references)
+
+    def _compare(self, hypotheses, references):
         pairs = zip(hypotheses, references, strict=True)
         return np.array([[len(h & r) / (len(h) or 1), len(h & r) / (len(r) or 1), len(h)] for h, r in pairs])
 
     def text_rows(self, hypotheses, references):
-        return self.rows(self.encode(hypotheses), self.encode(references))
+        return self.rows(hypotheses, self.encode(references))
 
     def cross(self, hypotheses, references):
-        return np.array([self.rows([hypothesis] * len(references), references) for hypothesis in hypotheses])
+        return np.array([self._compare([hypothesis] * len(references), references) for hypothesis in hypotheses])
 
 
 def toy_model(columns=("recall", "precision")):
