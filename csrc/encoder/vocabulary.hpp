@@ -1,6 +1,6 @@
 // The characters and word pieces that an encoder knows.
 //
-// Both tables are used as they lie in the encoder's file, so loading builds nothing. A piece is known by 41 bits of
+// Both tables are used as they lie in the encoder's file, and loading builds only a small filter. A piece is known by 41 bits of
 // its hash alone: the rare string that is mistaken for one only gets a wrong vector, as an unknown string would.
 #pragma once
 
@@ -47,6 +47,7 @@ struct Vocabulary {
     const uint32_t* characters = nullptr;  // [kTableCharacters]
     const uint32_t* buckets = nullptr;     // [2^kBucketBits + 1], where each bucket's entries start
     const uint32_t* entries = nullptr;
+    const uint16_t* filter = nullptr;  // [2^kBucketBits], a bit for the top four bits of each of a bucket's entries
     uint32_t entry_count = 0;
     uint64_t serial = 0;  // from 1, and never the same for two vocabularies of one process
 
@@ -55,6 +56,16 @@ struct Vocabulary {
         const Class type = code < 0x40000 ? Class::kUnspaced : Class::kMark;  // rare ideographs, then selectors
         return {code | static_cast<uint32_t>(type) << 21 | 3u << 25};
     }
+
+    // `room` is zeroed, and outlives the vocabulary.
+    void make_filter(uint16_t* room) {
+        for (uint32_t bucket = 0, at = 0; bucket < 1u << kBucketBits; ++bucket)
+            for (; at < buckets[bucket + 1]; ++at) room[bucket] |= 1 << (entries[at] >> 28);
+        filter = room;
+    }
+
+    // It rules out nine in ten of the strings that are no piece, and is small enough to stay in the cache.
+    bool may_have(uint64_t hash) const { return filter[hash >> (64 - kBucketBits)] >> (hash >> (60 - kBucketBits) & 15) & 1; }
 
     // GCC drops a call that does nothing but prefetch, unless it has inlined it first.
     LABDEP_INLINE void prefetch(uint64_t hash) const { __builtin_prefetch(buckets + (hash >> (64 - kBucketBits))); }
@@ -116,25 +127,33 @@ private:
         uint32_t start, end;
     };
 
+    // Keeps the single letters, and those whose keys pass. Returns their end.
+    template <class Test>
+    Candidate* keep(const Candidate* end, Test test) {
+        Candidate* kept = candidates_;
+        for (const Candidate* next = candidates_; next < end; ++next) {
+            const Candidate candidate = *kept = *next;
+            kept += test(candidate.key) | (candidate.end == candidate.start + 1);
+        }
+        return kept;
+    }
+
     // Those that start from `first` to `last`. Looking all up at once costs less than choosing which ones to.
     void try_pieces(const Vocabulary vocabulary, std::u32string_view letters, uint32_t first, uint32_t last, bool opens_word) {
-        Candidate *listed = candidates_, *found = candidates_;
+        Candidate* listed = candidates_;
         for (uint32_t start = first; start < last; ++start) {
-            const size_t stop = std::min<size_t>(letters.size(), start + std::max(1, vocabulary.character(letters[start]).longest()));
-            uint64_t hash = piece_seed(opens_word && !start);
-            for (uint32_t at = start; at < stop; ++at) {
-                vocabulary.prefetch(hash = extend_hash(hash, letters[at]));
-                *listed++ = {hash, start, at + 1};
-            }
+            const size_t stop = std::min<size_t>(letters.size(), start + vocabulary.character(letters[start]).longest());
+            uint64_t hash = extend_hash(piece_seed(opens_word && !start), letters[start]);
+            *listed++ = {hash, start, start + 1};
+            for (uint32_t at = start + 1; at < stop; ++at) *listed++ = {hash = extend_hash(hash, letters[at]), start, at + 1};
         }
+        listed = keep(listed, [&](uint64_t hash) { return vocabulary.may_have(hash); });
+        for (Candidate* next = candidates_; next < listed; ++next) vocabulary.prefetch(next->key);
         for (Candidate* next = candidates_; next < listed; ++next) vocabulary.prefetch_entries(next->key);
         for (Candidate* next = candidates_; next < listed; ++next) next->key = vocabulary.find(next->key);
-        for (const Candidate* next = candidates_; next < listed; ++next) {
-            const Candidate candidate = *found = *next;
-            found += (candidate.key != kUnknownPiece) | (candidate.end == candidate.start + 1);
-        }
+        listed = keep(listed, [](uint64_t piece) { return piece != kUnknownPiece; });
         if (opens_word && !first && !candidates_[0].key) candidates_[0].key = vocabulary.find(piece_hash(letters.substr(0, 1), false));
-        for (const Candidate* next = candidates_; next < found; ++next) {
+        for (const Candidate* next = candidates_; next < listed; ++next) {
             const auto piece = static_cast<int32_t>(next->key);
             const uint64_t cost = steps_[next->start].cost + kOnePiece + (piece ? vocabulary.entries[piece - 1] & 255 : 255);
             if (cost < steps_[next->end].cost) steps_[next->end] = {cost, piece, next->start};

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 
@@ -47,6 +47,7 @@ cdef extern from "encoder/splitter.hpp" namespace "labdep::encoder" nogil:
         const uint32_t* entries
         uint32_t entry_count
         uint64_t serial
+        void make_filter(uint16_t*)
 
     cdef cppclass Splitter:
         void split(const CVocabulary&, Words&, Pieces&) except +
@@ -61,6 +62,7 @@ cdef class Vocabulary:
     cdef CVocabulary tables
     cdef readonly Py_ssize_t size
     cdef tuple _arrays
+    cdef vector[uint16_t] _filter
 
 
 cdef int copy_text(str text, u32string& out) except -1

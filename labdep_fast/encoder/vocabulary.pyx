@@ -38,6 +38,8 @@ cdef class Vocabulary:
         self._arrays = characters, buckets, entries
         self.tables.characters, self.tables.buckets, self.tables.entries = &characters[0], &buckets[0], &entries[0]
         self.tables.entry_count, self.tables.serial = len(entries), _serial
+        self._filter.assign(1 << kBucketBits, 0)
+        self.tables.make_filter(self._filter.data())
         self.size = len(entries) + 1
 
 
