@@ -27,6 +27,7 @@ from labdep_fast.reports.plots import Axis
 SEPARATING_SHOWN = 5
 WORST_SHOWN = 20
 GROUPS_SHOWN = 200
+_SENTENCE_BYTES = 40  # of UTF-8, which unlike characters is about as long in every script
 
 
 class Output(NamedTuple):
@@ -46,11 +47,11 @@ class Example(NamedTuple):
 def comparison_page(comparison: Comparison, *, width: int = 2) -> str:
     """The ranking, the tests, the breakdowns, the segments that separate the top two, and each system's errors."""
     systems = comparison.systems
-    separating = []
+    separating, weights = [], _length_weights(comparison)
     if len(systems) > 1:
         lead = _merits(systems[0]) - _merits(systems[1])
         separating = [
-            _examples(comparison, pair, gap, SEPARATING_SHOWN)
+            _examples(comparison, pair, weights * gap, SEPARATING_SHOWN)
             for pair, gap in [(systems[:2], lead), (systems[1::-1], -lead)]
         ]
     perfect = 0 if systems[0].results[0].lower_is_better else 100
@@ -62,7 +63,9 @@ def comparison_page(comparison: Comparison, *, width: int = 2) -> str:
             (breakdown_title(name), _largest(groups), len(groups)) for name, groups in comparison.breakdowns.items()
         ],
         separating=separating,
-        worst=[_examples(comparison, [system], perfect - _merits(system), WORST_SHOWN) for system in systems],
+        worst=[
+            _examples(comparison, [system], weights * (perfect - _merits(system)), WORST_SHOWN) for system in systems
+        ],
         method=method_note(comparison),
         categories=categories(error_counts(comparison)),
         errors_not_counted=ERRORS_NOT_COUNTED,
@@ -70,6 +73,13 @@ def comparison_page(comparison: Comparison, *, width: int = 2) -> str:
         rank_range=rank_range,
         number=lambda value: f"{value:z.{width}f}",
     )
+
+
+def _length_weights(comparison: Comparison) -> Scores:
+    """A line of one word swings from 0 to 100 on a synonym, and a page of those says little. Short ones count less."""
+    rows = zip(*comparison.corpus.references, strict=True)
+    lengths = np.array([len(first_text(row)[:_SENTENCE_BYTES].encode(errors="replace")) for row in rows])
+    return lengths.clip(1, _SENTENCE_BYTES) / _SENTENCE_BYTES
 
 
 def _merits(system: RankedSystem) -> Scores:

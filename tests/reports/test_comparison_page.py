@@ -40,6 +40,15 @@ def test_the_page_ranks_plots_and_links_to_each_system(shown, examples):
     assert page.evaluate("document.documentElement.scrollWidth") == 400
 
 
+def test_sentences_come_before_single_words(shown):
+    reference = ["Yay", "The night train to Vienna leaves from platform nine."]
+    systems = {"good": reference, "poor": ["Hooray", "The night bus for Venice arrives at platform five."]}
+    page = shown(compare(SacreMetric("chrf"), systems, [reference]))
+    assert [text for text in page.locator(".separating dd").all_inner_texts() if text in systems["poor"]] == systems[
+        "poor"
+    ][::-1]
+
+
 def test_markup_in_names_labels_and_sentences_stays_text(shown):
     systems = {MARKUP: ["a cat", MARKUP], "other": ["a dog", "the end"]}
     options = {"labels": {MARKUP: [MARKUP, "b"]}, "source": [MARKUP, MARKUP], "baseline": MARKUP, "fail_under": 99}
