@@ -1,3 +1,4 @@
+import os
 import re
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +10,10 @@ from hypothesis import HealthCheck, settings
 from labdep_fast.cli import main
 from labdep_fast.errors import InputError
 
+FUZZ_EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 5000))
+
 # Seeded, so that CI never fails by chance. `--hypothesis-profile fuzz` searches for longer, and afresh each time.
-settings.register_profile("fuzz", deadline=None, max_examples=5000, suppress_health_check=list(HealthCheck))
+settings.register_profile("fuzz", deadline=None, max_examples=FUZZ_EXAMPLES, suppress_health_check=list(HealthCheck))
 settings.register_profile("seeded", settings.get_profile("fuzz"), max_examples=60, derandomize=True, database=None)
 settings.load_profile("seeded")
 

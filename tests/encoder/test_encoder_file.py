@@ -1,7 +1,6 @@
 """A model's file with an encoder in it opens whole, or is refused in one line."""
 
 import copy
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -100,7 +99,7 @@ def test_parts_that_do_not_fit_together_are_refused(small, tmp_path, change):
 
 
 @given(st.data(), any_json)
-def test_any_setting_is_refused_or_scores_in_range(small, data, value):
+def test_any_setting_is_refused_or_scores_in_range(unless_refused, small, data, value):
     stored, path = EncoderFile.load(small), small.with_name("set.model")
     holder = header = copy.deepcopy(stored.header)
     while True:
@@ -110,7 +109,7 @@ def test_any_setting_is_refused_or_scores_in_range(small, data, value):
         holder = holder[key]
     holder[key] = value
     EncoderFile(header, stored.arrays).save(path)
-    with suppress(InputError):
+    with unless_refused():
         model = read_model(path)
         scores = model.scores(model.encoder.errors(HYPOTHESES, TARGETS)[0])
         assert ((scores >= 0) & (scores <= 100)).all()
@@ -118,7 +117,7 @@ def test_any_setting_is_refused_or_scores_in_range(small, data, value):
 
 @pytest.mark.parametrize("share", [0.001, 0.5])
 @given(data=st.data(), seed=st.integers(0, 2**32), text=short_texts)
-def test_any_contents_are_refused_or_stay_inside_the_text(small, share, data, seed, text):
+def test_any_contents_are_refused_or_stay_inside_the_text(unless_refused, small, share, data, seed, text):
     """The checksum catches accidents, so the damage is done after reading. This earns most under .ci/sanitizers."""
     stored, rng = EncoderFile.load(small), np.random.default_rng(seed)
     tables = [name for name in ("characters", "lexicon") if name in stored.arrays]
@@ -127,7 +126,7 @@ def test_any_contents_are_refused_or_stay_inside_the_text(small, share, data, se
     places = rng.integers(len(content), size=1 + int(share * len(content)))
     content[places] = rng.integers(256, size=len(places))
     hypotheses = [*HYPOTHESES, text]
-    with suppress(InputError):
+    with unless_refused():
         finder = FaultFinder(stored)
         finder.errors(hypotheses, [*TARGETS, text[::-1]])
         for hypothesis, segment in zip(hypotheses, finder.encode(hypotheses), strict=True):
