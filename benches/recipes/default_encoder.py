@@ -17,23 +17,19 @@ TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 METRICS = ("COMET", "MetricX-23", "BLEURT-20", "RoBLEURT", "BLEURT", "wmt20-comet-da", "Prism-ref")
 REPEATED = ("wmt21-mqm", "ted21-mqm")  # their -spans sets hold the same rows
-TEST_TREEBANKS = ("_pud/test", "en_ewt/test", "ja_gsd/test")
+TREEBANKS = ("en_ewt/train", "en_gum_open/train", "de_gsd/*", "es_gsd/*", "fr_gsd/*", "ja_gsd/train")
 # Professionals' judgements of modern systems count most, and single ratings by a crowd least.
 WEIGHTS = {"wmt23-mqm": 3.0, "wmt23-weak": 1.0, "wmt21-unjudged": 0.7, "wmt20-da": 0.7, "wmt24-esa": 0.7}
 WEIGHTS |= dict.fromkeys(["wmt20-mqm", "wmt21-mqm-spans", "ted21-mqm-spans"], 2.0)
 OTHER_WEIGHT = 0.3
-IMITATION_WORDS = 60_000_000
+IMITATION_WORDS = 30_000_000
 TUNING_WORDS = 60_000_000
 
 
 def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:
     judgements = [path for path in shippable(data) if path.parent.name not in REPEATED]
     text = write_text(data, work / "text")
-    treebanks = [
-        (path.parent.name[:2], path)
-        for path in sorted(data.glob("treebanks/*/*.conllu.gz"))
-        if not path.as_posix().removesuffix(".conllu.gz").endswith(TEST_TREEBANKS)
-    ]
+    treebanks = [(name[:2], path) for name in TREEBANKS for path in sorted(data.glob(f"treebanks/{name}.conllu.gz"))]
     lexicon = work / "meaning/tables.bin"
     if not lexicon.exists():
         tables = build_lexicon(wiktionary, lexicon.parent, [path.stem for path in text])

@@ -10,11 +10,11 @@ from labdep_fast._util.files import atomic_write
 from labdep_fast.text.cleaning import clean
 from labdep_fast.text.lines import read_lines
 
-NTREX_LINES = 1500  # the rest stays unseen, for measuring the scale
+NTREX_LINES = 600  # the rest stays unseen, for measuring the scale
 # Characters from the judgement files: mostly human text, and MT output where that runs short.
-BUDGETS = {"en": 4_400_000, "de": 2_200_000, "ru": 1_100_000, "es": 700_000, "fr": 600_000, "cs": 600_000}
-BUDGETS |= {"zh": 800_000, "ja": 400_000}
-OTHER_BUDGET = 200_000
+BUDGETS = {"en": 1_000_000, "de": 900_000, "ru": 500_000, "es": 250_000, "fr": 250_000, "cs": 250_000}
+BUDGETS |= {"zh": 300_000, "ja": 80_000}
+OTHER_BUDGET = 40_000
 HUMAN_SHARE = 0.75
 LONGEST_LINE = 600
 

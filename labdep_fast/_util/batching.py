@@ -35,6 +35,10 @@ def training_dtype(device: torch.device | None = None) -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
+def autocast(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=training_dtype(device) == torch.bfloat16)
+
+
 def repeated_batches(
     lengths: NDArray[np.int64], budget: int, count: int, rng: np.random.Generator
 ) -> list[NDArray[np.int64]]:

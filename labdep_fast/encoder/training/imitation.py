@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from labdep_fast._util.batching import repeated_batches
+from labdep_fast._util.batching import autocast, repeated_batches
 from labdep_fast._util.fitting import Schedule, run_steps
 from labdep_fast.encoder.layout import OUTPUTS, WIDTH
 from labdep_fast.encoder.training.export import Arrays, network_arrays, piece_arrays
@@ -45,8 +45,8 @@ class Student(nn.Module):
         own = nn.functional.embedding(ids, self.own, sparse=True)
         if self.training:
             own = own * (torch.rand(len(ids), 1, device=ids.device) >= _OWN_VECTOR_DROPOUT)
-        with torch.autocast(ids.device.type, dtype=torch.bfloat16):
-            return self.project(padded_flat(self.priors[ids]))[: len(ids)] + own
+        with autocast(ids.device):
+            return self.project(padded_flat(self.priors[ids].float()))[: len(ids)] + own
 
 
 def imitate(student: Student, lessons: Lessons, schedule: Schedule, checkpoint: Path) -> None:

@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from labdep_fast._util.batching import length_batches, repeated_batches, starts_of
+from labdep_fast._util.batching import autocast, length_batches, repeated_batches, starts_of
 from labdep_fast._util.fitting import Schedule, run_steps
 from labdep_fast._util.shrinking import whitening_directions
 from labdep_fast.encoder.layout import OUTPUTS
@@ -27,7 +27,7 @@ from labdep_fast.syntax.training.treebank import Tree
 log = logging.getLogger(__name__)
 
 _PARSER_WIDTH = 192
-_PARSER_PASSES = 5
+_PARSER_PASSES = 4
 _BATCH_WORDS = 2048
 _SAMPLE_WORDS = 4000  # of each language
 
@@ -98,8 +98,8 @@ class _TeacherParser(nn.Module):
 
     def forward(self, states: Tensor, words: WordTable, rows: Tensor, real: Tensor) -> Outputs:
         device = self.shapes.weight.device
-        with torch.autocast(device.type, dtype=torch.bfloat16):
-            projected = self.project(padded_flat(states[rows.flatten()].to(device)))[: rows.numel()]
+        with autocast(device):
+            projected = self.project(padded_flat(states[rows.flatten()].to(device).float()))[: rows.numel()]
         shapes = self.shapes(torch.from_numpy(words.shapes)[rows].to(device))
         return self.network(projected.view_as(shapes) + shapes, real.to(device))
 

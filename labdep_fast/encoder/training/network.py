@@ -11,7 +11,7 @@ from typing import TypeAlias
 import torch
 from torch import Tensor, nn
 
-from labdep_fast._util.batching import training_dtype
+from labdep_fast._util.batching import autocast, training_dtype
 from labdep_fast.encoder.layout import HEAD_REACH, OUTPUTS, STEPS_PER_UNIT
 
 Outputs: TypeAlias = dict[str, Tensor]  # [sentence, word, size] by the names of OUTPUTS
@@ -44,7 +44,7 @@ class Network(nn.Module):
         owner = padded_flat(sentences.view(-1, 1), -1)
         dtype = training_dtype(real.device)
         stream = padded_flat(embedded.flatten(0, 1).to(dtype))
-        with torch.autocast(real.device.type, dtype=torch.bfloat16, enabled=dtype == torch.bfloat16):
+        with autocast(real.device):
             for step, read, bias, write in zip(self.dilations, self.reads, self.biases, self.writes, strict=True):
                 left, own, right = read(_limited(stream)).chunk(3, 1)
                 joined = (owner[step:] == owner[:-step]).to(dtype)
