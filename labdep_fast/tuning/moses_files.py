@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from labdep_fast._util.files import FilePath, atomic_write
 from labdep_fast.errors import InputError
 from labdep_fast.text.lines import line_error, read_lines
-from labdep_fast.tuning.nbest import MAX_LINE_CHARS, NbestList
+from labdep_fast.tuning.nbest import NbestList
 
 _STEPS = 1000
 _LARGEST_EXACT_TOTAL = 2**24 - 1  # Moses adds the statistics up in single precision
@@ -125,7 +125,7 @@ def _read_blocks(path: FilePath, kind: str, columns: str) -> list[Block]:
     blocks: list[Block] = []
     lines: list[str] = []
     number = 0
-    for number, line in enumerate(read_lines(path, max_chars=MAX_LINE_CHARS), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if line != f"{kind}_TXT_END_0":
             lines.append(line.rstrip())
             continue

@@ -19,9 +19,6 @@ from labdep_fast.text.aligned import Length
 from labdep_fast.text.lines import line_error, read_lines
 from labdep_fast.tuning.candidates import LARGEST_VALUE, Features
 
-# Far above a segment's limit, since a runaway hypothesis must not end a run, and soft alignments are long.
-MAX_LINE_CHARS = 16_000_000
-
 _ALIGNMENT = re.compile(r"[-+\d.,e\s]*")  # Marian's `0-0 1-2`, or its soft `0.9,0.1 0.2,0.8`
 
 Layout = list[tuple[str, int]]  # each dense feature's name and number of values
@@ -112,7 +109,7 @@ class _Merger:
         self._first_choices = {}
         first_lines: dict[int, int] = {}
         last_line = 0
-        for number, line in enumerate(read_lines(path, encoding, max_chars=MAX_LINE_CHARS), 1):
+        for number, line in enumerate(read_lines(path, encoding), 1):
             if not line or line.isspace():
                 continue
             try:

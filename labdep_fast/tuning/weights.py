@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from labdep_fast._util.files import FilePath, display_name
 from labdep_fast.errors import InputError
 from labdep_fast.text.lines import line_error, read_lines
-from labdep_fast.tuning.nbest import MAX_LINE_CHARS, NbestList, parse_number
+from labdep_fast.tuning.nbest import NbestList, parse_number
 
 Weights = dict[str, list[float]]  # NaN holds the place of a value that the decoder keeps from tuning
 
@@ -25,7 +25,7 @@ def read_weights(path: FilePath, encoding: str = "utf-8") -> Weights:
     """Read lines of `Name= v v`, or `name v`: a whole file of them, or the [weight] section of a moses.ini."""
     weights: Weights = {}
     in_weights = True
-    for number, line in enumerate(read_lines(path, encoding, max_chars=MAX_LINE_CHARS), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         name, *values = line.split() or ["#"]
         if name.startswith("[") and name.endswith("]") and not values:
             in_weights = name.lower() == "[weight]"
