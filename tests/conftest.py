@@ -1,5 +1,7 @@
 import os
 import re
+import resource
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from labdep_fast.cli import main
 from labdep_fast.errors import InputError
 
 FUZZ_EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 5000))
+PROPERTY_TEST_BYTES = 2 << 30
 
 # Seeded, so that CI never fails by chance. `--hypothesis-profile fuzz` searches for longer, and afresh each time.
 settings.register_profile("fuzz", deadline=None, max_examples=FUZZ_EXAMPLES, suppress_health_check=list(HealthCheck))
@@ -21,6 +24,21 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--refresh-docs", action="store_true", help="Rewrite the figures that the docs' examples show.")
     parser.addoption("--refresh-pinned", action="store_true", help="Rewrite the default model's pinned scores.")
+
+
+@pytest.fixture(autouse=True)
+def memory_cap(request):
+    """A property test that makes compiled code allocate without end gets a MemoryError, and spares the machine."""
+    limits = resource.getrlimit(resource.RLIMIT_DATA)
+    if (
+        request.node.get_closest_marker("hypothesis")
+        and sys.platform == "linux"
+        and limits[0] == resource.RLIM_INFINITY
+    ):
+        in_use = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_DATA, (in_use + PROPERTY_TEST_BYTES, limits[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_DATA, limits)
 
 
 @pytest.fixture(scope="session")
@@ -84,4 +102,5 @@ def unless_refused():
             reached.append(True)
 
     yield block
-    assert sum(reached) >= len(reached) / 5, f"only {sum(reached)} of {len(reached)} examples were not refused"
+    print(f"{sum(reached)} of {len(reached)} examples were not refused")
+    assert sum(reached) >= len(reached) / 5

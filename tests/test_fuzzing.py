@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from unshrunk import unshrunk
 
 from labdep_fast import Metric
 from labdep_fast._util.files import DATA_FOLDER
@@ -116,6 +117,7 @@ def scrambled(content, rng, alphabet=None):
     return damaged.tobytes()
 
 
+@unshrunk
 @given(data=st.data(), seed=st.integers(0, 2**32), text=pieces)
 def test_a_parser_with_any_contents_is_refused_or_gives_trees(
     unless_refused, stored_parser, examples, data, seed, text

@@ -9,6 +9,7 @@ from any_text import short_texts
 from hypothesis import given
 from hypothesis import strategies as st
 from languages import CLOSE, REFERENCES
+from unshrunk import unshrunk
 
 from labdep_fast import InputError, Metric
 from labdep_fast.encoder.stored import EncoderFile
@@ -50,6 +51,7 @@ def test_a_copy_scores_alike_even_after_its_file_is_overwritten(metric, tmp_path
     assert copied.pairwise(HYPOTHESES, TARGETS).tolist() == metric.pairwise(HYPOTHESES, TARGETS).tolist()
 
 
+@unshrunk
 @given(st.integers(0, 40) | st.integers(0, 30_000) | st.integers(-100_000, -1))
 def test_a_truncated_file_is_refused(small, size):
     path = small.with_name("cut.model")
@@ -57,6 +59,7 @@ def test_a_truncated_file_is_refused(small, size):
     assert "damaged" in (line := refusal(path)) or "not a model file" in line
 
 
+@unshrunk
 @given(st.data(), st.integers(0, 7))
 def test_a_flipped_bit_is_refused(small, data, bit):
     content, path = bytearray(small.read_bytes()), small.with_name("flipped.model")
@@ -98,6 +101,7 @@ def test_parts_that_do_not_fit_together_are_refused(small, tmp_path, change):
     assert "damaged" in refusal(tmp_path / "odd.model")
 
 
+@unshrunk
 @given(st.data(), any_json)
 def test_any_setting_is_refused_or_scores_in_range(unless_refused, small, data, value):
     stored, path = EncoderFile.load(small), small.with_name("set.model")
@@ -116,6 +120,7 @@ def test_any_setting_is_refused_or_scores_in_range(unless_refused, small, data, 
 
 
 @pytest.mark.parametrize("share", [0.001, 0.5])
+@unshrunk
 @given(data=st.data(), seed=st.integers(0, 2**32), text=short_texts)
 def test_any_contents_are_refused_or_stay_inside_the_text(unless_refused, small, share, data, seed, text):
     """The checksum catches accidents, so the damage is done after reading. This earns most under .ci/sanitizers."""

@@ -2,7 +2,7 @@ import gzip
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from labdep_fast.errors import InputError
@@ -113,16 +113,12 @@ def test_without_references_the_first_list_sets_the_sentences(write):
         read_nbest(write(LIST.replace("1 |||", "99999999999 |||")))
 
 
-@settings(max_examples=150)
 @given(st.integers(0, len(LIST)), st.integers(0, 8), st.text("|=:_ \n\r\x00-.019eaé٣", max_size=5))
-def test_a_damaged_list_is_read_or_refused(tmp_path_factory, start, length, insert):
+def test_a_damaged_list_is_read_or_refused(unless_refused, tmp_path_factory, start, length, insert):
     path = tmp_path_factory.getbasetemp() / "damaged.txt"
     path.write_bytes((LIST[:start] + insert + LIST[start + length :]).encode())
-    try:
+    with unless_refused("damaged.txt"):
         nbest = read_nbest(path)
-    except InputError as error:
-        assert "damaged.txt" in str(error)
-    else:
         assert nbest.features.shape == (len(nbest.texts), len(nbest.names))
         assert nbest.ids[nbest.first_choices].tolist() == list(range(nbest.sentences))
 
