@@ -30,6 +30,7 @@ nav:
       - reference/settings.md
   - How it works:
       - how-it-works/default-model.md
+      - how-it-works/meaning.md
       - how-it-works/metric.md
       - how-it-works/syntactic.md
       - how-it-works/decoder.md

@@ -8,13 +8,13 @@ namespace labdep::faults {
 // The first kConflictCategories are those that csrc/meaning finds, and each of them is a feature.
 enum class Category : uint8_t {
     kNumber, kNegation, kOpposite, kName, kPerson, kRoles, kMarkup, kRepetition,
-    kOmission, kAddition, kUntranslated, kForm, kMistranslation,
+    kOmission, kAddition, kUntranslated, kMistranslation, kForm,
 };
 
-constexpr int kConflictCategories = 8, kCategories = 13;
+constexpr int kConflictCategories = 12, kCategories = 13;
 constexpr const char* kCategoryNames[kCategories] = {
     "number", "negation", "opposite", "name", "person", "roles", "markup", "repetition",
-    "omission", "addition", "untranslated", "form", "mistranslation",
+    "omission", "addition", "untranslated", "mistranslation", "form",
 };
 
 // Words `first` to `last`, which is one past. It is empty where the error has no place on that side.

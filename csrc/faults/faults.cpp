@@ -15,13 +15,17 @@ using encoder::Token;
 constexpr float kExcusedShare = 0.05f;  // of its faults, for an equal thing that is written another way
 constexpr float kLeastMass = 0.05f;
 constexpr float kLengthSlack = 12;      // letters added to both sides, since ratios of short texts say little
-constexpr float kSentenceWords = 30;    // in a longer reference one conflict counts for less, as one word does
+constexpr float kSentenceWords = 30;
 
 struct Scratch {
     Aligner aligner;
     encoder::MissingGrams missing;
     Comparison comparison;
 };
+
+// In a paragraph one conflict counts for less, as one word does. In a short segment it counts for more, up to three
+// times, since a harmless rewording of a few words leaves hardly one of them as it was.
+float conflict_unit(float words) { return words > kSentenceWords ? kSentenceWords / words : std::sqrt((kSentenceWords + 3) / (words + 3)); }
 
 bool same_text(const encoder::Words& a, const encoder::Words& b) {
     if (a.size() != b.size() || a.letters != b.letters) return false;
@@ -108,7 +112,7 @@ struct Compare {
         scratch.aligner.align<isa>(hypothesis, reference, comparison.alignment);
         meaning::find_conflicts(encoder.lexicon, hypothesis, reference, comparison.alignment, comparison.findings);
         comparison.word_unit = 1 / std::max(reference.mass, kLeastMass);
-        comparison.conflict_unit = kSentenceWords / std::max(kSentenceWords, static_cast<float>(reference.size()));
+        comparison.conflict_unit = conflict_unit(static_cast<float>(reference.size()));
 
         Faults sums[2] = {};
         const float written = find_faults<isa, kHypothesis>(comparison, scratch.missing, sums[kHypothesis]);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/scratch.hpp"
+#include "meaning/edits.hpp"
 #include "meaning/loops.hpp"
 #include "meaning/markup.hpp"
 #include "meaning/negation.hpp"
@@ -14,6 +15,7 @@
 #include "meaning/phrases.hpp"
 #include "meaning/roles.hpp"
 #include "meaning/substitutions.hpp"
+#include "meaning/untranslated.hpp"
 
 namespace labdep::meaning {
 
@@ -63,6 +65,8 @@ inline void find_conflicts(const Lexicon& lexicon, const encoder::Analysis& hypo
     Roles(pair).find();
     Substitutions(pair).find();
     Negations(pair).find();
+    Untranslated(pair).find();
+    Edits(pair).find();
 }
 
 }  // namespace labdep::meaning

@@ -27,7 +27,7 @@ struct Findings {
     std::vector<Link> links;
 };
 
-// 0 at `low`, rising to 1 at `high`.
+// 0 at `low`, going to 1 at `high`, which may be the smaller.
 inline float ramp(float value, float low, float high) { return std::clamp((value - low) / (high - low), 0.0f, 1.0f); }
 
 class Pair {
@@ -106,13 +106,25 @@ public:
     // since on real output raters side with it no more often than against it.
     float trusted(float weight, int side, Range here, Range there) const {
         if (weight <= kDoubtful) return 0;
+        return ramp(weight * ramp(aligned_around(side, here, there), 0.48f, 0.85f), kDoubtful, 0.9f);
+    }
+
+    // The share of the words for some way around the two places that have a counterpart.
+    float aligned_around(int side, Range here, Range there) const {
         float aligned = 0, words = 0;
         for (const auto& [own, range] : {std::pair{side, here}, {1 - side, there}})
             for (int word = std::max(0, range.first - kAround); word < std::min(size(own), range.last + kAround); ++word) {
                 if ((word >= range.first && word < range.last) || at_edge(own, word)) continue;
                 aligned += kept(own, word) ? 1 : anchored(own, word) ? 0.7f : 0, ++words;
             }
-        return ramp(weight * ramp((aligned + 2) / (words + 2), 0.48f, 0.85f), kDoubtful, 0.9f);
+        return (aligned + 2) / (words + 2);
+    }
+
+    // How many words of the two segments differ, outside these. One that is only put another way counts for a half.
+    float unlike_besides(Range here, Range there) {
+        if (unlike_[0] < 0)
+            for (int side : {kHypothesis, kReference}) unlike_[side] = unlike_in(side, {0, size(side)});
+        return unlike_[kHypothesis] - unlike_in(kHypothesis, here) + unlike_[kReference] - unlike_in(kReference, there);
     }
 
     bool same_head(int side, int here, int there) const {
@@ -157,6 +169,13 @@ private:
     static constexpr int kAround = 8;
     static constexpr float kDoubtful = 0.25f;
     static constexpr float kLeastWeight = 0.05f;
+
+    float unlike_in(int side, Range words) const {
+        int halves = 0;
+        for (int word = words.first; word < words.last; ++word)
+            if (!kept(side, word) && !at_edge(side, word)) halves += 1 + (!anchored(side, word) && is_content(side, word));
+        return halves / 2.0f;
+    }
 
     bool same_ideograph(int here, int there) const {
         const char32_t letter = sides_[kHypothesis]->words.letters[token(kHypothesis, here).first];
@@ -203,6 +222,7 @@ private:
     const int32_t* partners_[2];
     uint8_t* states_[2];
     int sizes_[2];
+    float unlike_[2] = {-1, -1};  // counted when first asked for
 };
 
 }  // namespace labdep::meaning

@@ -22,7 +22,10 @@ STEPS_PER_UNIT = 32
 
 # The respects in which a word can differ from its partner, each with a cost. See csrc/faults/faults.hpp.
 RESPECTS = ("sense", "far", "word", "letters", "phrase", "shared", "order", "arc", "relation", "novel", "case")
-CONFLICTS = ("number", "negation", "opposite", "name", "person", "roles", "markup", "repetition")
+CONFLICTS = (
+    "number", "negation", "opposite", "name", "person", "roles", "markup", "repetition",
+    "omission", "addition", "untranslated", "mistranslation",
+)  # fmt: skip
 FEATURES = (
     *(f"wording:{respect}-precision" for respect in RESPECTS),
     "wording:untranslated",

@@ -1,0 +1,108 @@
+// Finds content that was dropped, put in or replaced by something unrelated, where all else is as in the reference.
+//
+// Any rewording drops, adds and replaces words, and the learned features price that. An edit is a conflict only if it
+// stands alone, so that nothing near it can make up for it.
+#pragma once
+
+#include "meaning/pair.hpp"
+#include "meaning/spelling.hpp"
+
+namespace labdep::meaning {
+
+class Edits {
+public:
+    explicit Edits(Pair& pair) : pair_(pair) {}
+
+    void find() {
+        std::vector<Link>& firm = pair_.findings.links;
+        firm.assign(1, {-1, -1});
+        for (int here = 0; here < pair_.size(kHypothesis); ++here) {
+            if (!is_firm(here)) continue;
+            const int there = pair_.partner(kHypothesis, here);
+            if (there < firm.back().there) return;  // a change of order is a rewording
+            firm.push_back({here, there});
+        }
+        firm.push_back({pair_.size(kHypothesis), pair_.size(kReference)});
+        for (size_t i = 1; i < firm.size(); ++i) {
+            const Range here{firm[i - 1].here + 1, firm[i].here}, there{firm[i - 1].there + 1, firm[i].there};
+            if (!here.empty() || !there.empty()) examine(here, there);
+        }
+    }
+
+private:
+    static constexpr float kMostBesides = 2;     // words that differ elsewhere in the pair
+    static constexpr int kLongestReplaced = 2;  // words of content
+
+    // What one side has between two firm words.
+    struct Filling {
+        float content = 0;  // words that the other side has nothing like, each counted as far as that is so
+        int words = 0, signs = 0;
+        bool moved = false;  // some of it stands elsewhere on the other side
+    };
+
+    bool is_telling(int side, int word) const { return pair_.word(side, word).is(Word::kContent | Word::kInNumber); }
+
+    // A sign or a common word finds a partner by chance, so it needs a neighbour that goes with it.
+    bool is_firm(int here) const {
+        if (!pair_.anchored(kHypothesis, here)) return false;
+        if (is_telling(kHypothesis, here)) return true;
+        const int there = pair_.partner(kHypothesis, here);
+        const auto follows = [&](int step) {
+            if (!pair_.has(kHypothesis, here + step)) return !pair_.has(kReference, there + step);
+            return pair_.anchored(kHypothesis, here + step) && pair_.partner(kHypothesis, here + step) == there + step;
+        };
+        return follows(-1) || follows(1);
+    }
+
+    Filling filling(int side, Range words) const {
+        Filling found;
+        for (int word = words.first; word < words.last; ++word) {
+            ++(pair_.at_edge(side, word) ? found.signs : found.words);
+            if (!is_telling(side, word)) continue;
+            found.moved |= pair_.anchored(side, word);
+            if (pair_.settled(side, word)) continue;
+            const Letters letters = pair_[side].words.folded(word);
+            const bool unspaced = pair_.token(side, word).kind == encoder::Kind::kUnspaced;
+            const float size = !unspaced ? ramp(letters.size(), 1, 4) : is_kana(letters[0]) ? 0.25f : ramp(letters.size(), 0, 2);
+            found.content += size * ramp(pair_.alignment.likeness[side][word], 0.8f, 0.55f);
+        }
+        return found;
+    }
+
+    void examine(Range here, Range there) {
+        const float alone = ramp(pair_.unlike_besides(here, there), kMostBesides, 0.5f);
+        if (!alone) return;
+        const Range ranges[] = {here, there};
+        const Filling fillings[] = {filling(kHypothesis, here), filling(kReference, there)};
+        if (fillings[0].moved || fillings[1].moved) return;
+        const int side = fillings[kReference].content > fillings[kHypothesis].content;
+        const Filling &more = fillings[side], &less = fillings[1 - side];
+        // A word may be put as two or three.
+        const float surplus = more.content - 1.5f * less.content - 0.75f * less.words;
+        if (surplus > 0) {
+            const float weight = std::min(1.0f, 0.1f * surplus + 0.25f * std::min(surplus, 2.0f) + 0.1f * (more.words > 1));
+            pair_.report(side == kHypothesis ? Category::kAddition : Category::kOmission, side, ranges[side], {}, alone * weight);
+        } else if (less.content > 0 && more.content <= kLongestReplaced && !is_whole(here, there)) {
+            pair_.report(Category::kMistranslation, kHypothesis, here, there, alone * unrelatedness(here, there));
+        }
+    }
+
+    bool is_whole(Range here, Range there) const {
+        return here.last - here.first + 1 >= pair_.size(kHypothesis) || there.last - there.first + 1 >= pair_.size(kReference);
+    }
+
+    float unrelatedness(Range here, Range there) const {
+        float nearest = 0;
+        for (int one = here.first; one < here.last; ++one)
+            for (int other = there.first; other < there.last; ++other) {
+                if (pair_.settled(kHypothesis, one) || pair_.settled(kReference, other)) return 0;
+                if (pair_.lexicon.alike(pair_.word(kHypothesis, one).sense, pair_.word(kReference, other).sense)) return 0;
+                nearest = std::max(nearest, pair_.alignment.cosine(one, other));
+            }
+        return 0.5f * ramp(nearest, 0.5f, 0.25f);
+    }
+
+    Pair& pair_;
+};
+
+}  // namespace labdep::meaning
