@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.text.columns import segment_labels, system_names
+from labdep_fast.text.columns import loose_name, segment_labels, system_names
 from labdep_fast.text.tables import Row, Table, column_key
 
 _NEEDED = {"system", "doc", "rater", "source", "target", "category", "severity"}
@@ -129,7 +129,10 @@ def _segment_metadata(table: Table, line: int, cell: str) -> tuple[str, dict[str
 
 
 def _reference_system(table: Table, systems: list[str], name: str | None) -> str:
-    candidates = [system for system in systems if (system == name if name else _HUMAN_SYSTEM.fullmatch(system))]
+    if name in systems:
+        return name
+    wanted = re.compile(re.escape(loose_name(name))) if name else _HUMAN_SYSTEM
+    candidates = [system for system in systems if wanted.fullmatch(loose_name(system))]
     if len(candidates) != 1:
         problem = f"there is no system {name!r}" if name else "an MQM file lists human translations among its systems"
         raise InputError(

@@ -12,7 +12,7 @@ import numpy as np
 from labdep_fast._util.files import FilePath
 from labdep_fast.errors import InputError, LabdepWarning
 from labdep_fast.learning.judgements import Judgements, number_distinct
-from labdep_fast.text.columns import SPELLINGS, segment_labels, system_names
+from labdep_fast.text.columns import SPELLINGS, segment_keys, segment_labels, system_names
 from labdep_fast.text.tables import Table, column_key, read_table
 
 JudgementFiles = FilePath | Judgements | Sequence[FilePath | Judgements]
@@ -115,7 +115,7 @@ def _groups(table: Table, columns: dict[str, list]) -> np.ndarray:
     labels = columns[role]
     if any(labels) and not all(labels):
         raise table.error(columns["line"][labels.index("")], f"this row names no {role}, and others do")
-    return number_distinct(zip(labels, columns["source"], columns["reference"], strict=True))[0]
+    return number_distinct(segment_keys(labels, columns["source"], columns["reference"]))[0]
 
 
 def _check_one_ranking_a_segment(

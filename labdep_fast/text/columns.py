@@ -1,7 +1,10 @@
-"""What the columns of a table of translations are called, and when two names in it are one system."""
+"""What the columns of a table of translations are called, and when two cells name one system or one segment."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
 from unicodedata import normalize
+
+from labdep_fast.text.cleaning import clean
 
 # As `column_key` spells them. The first is the documented one, and wins where a file has several.
 SPELLINGS = {
@@ -22,7 +25,7 @@ def system_names(names: Sequence[str], segments: Iterable[Hashable], outputs: Se
     """
     composed = {name: normalize("NFC", " ".join(name.split())) for name in dict.fromkeys(names)}
     first: dict[str, str] = {}
-    merged = {name: first.setdefault(_loosely(spelling), spelling) for name, spelling in composed.items()}
+    merged = {name: first.setdefault(loose_name(spelling), spelling) for name, spelling in composed.items()}
     if merged != composed:
         seen: dict[tuple[str, Hashable], tuple[str, str]] = {}
         clashing = set()
@@ -39,5 +42,10 @@ def segment_labels(labels: Sequence[str]) -> list[str]:
     return [label if label.isascii() else normalize("NFKC", label) for label in labels]
 
 
-def _loosely(name: str) -> str:
+def segment_keys(*columns: Sequence[str]) -> list[tuple[str, ...]]:
+    """A key for each row's segment. Rows that different programs saved may spell one reference in two ways."""
+    return list(zip(*(map(cache(clean), column) for column in columns), strict=True))
+
+
+def loose_name(name: str) -> str:
     return normalize("NFKC", name).casefold().rstrip(".")

@@ -10,7 +10,7 @@ from itertools import zip_longest
 
 from labdep_fast._util.files import FilePath
 from labdep_fast.errors import InputError, LabdepWarning
-from labdep_fast.text.columns import SPELLINGS, segment_labels, system_names
+from labdep_fast.text.columns import SPELLINGS, segment_keys, segment_labels, system_names
 from labdep_fast.text.inputs import Inputs, distinct_names
 from labdep_fast.text.tables import Table, column_key, read_table
 
@@ -59,7 +59,7 @@ def read_table_inputs(path: FilePath, encoding: str = "utf-8", columns: Columns 
     names = list(given.get("hypothesis", keys["hypothesis"])) if len(outputs) > 1 else [table.name]
     kept: Sequence[int] = range(len(table.rows))
     if keys["system"] and len(outputs) == 1:
-        segments = list(zip(*shared, *(segment_labels(table.texts(key)) for key in keys["segment"]), strict=True))
+        segments = segment_keys(*shared, *(segment_labels(table.texts(key)) for key in keys["segment"]))
         systems = system_names(table.texts(keys["system"][0]), segments, outputs[0])
         places = _rows_by_system(table, systems, segments, outputs[0], numbered=bool(keys["segment"]))
         names, kept = [name or table.name for name in places], next(iter(places.values()))

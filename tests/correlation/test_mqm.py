@@ -51,7 +51,9 @@ def test_errors_are_summed_for_each_rater_and_the_raters_averaged(write, header,
 
 def test_spellings_of_a_name_are_one_system(write):
     respelled = [(name.upper() if number in (1, 3) else name, *rest) for number, (name, *rest) in enumerate(ROWS)]
-    assert rows_of(read_with_peers(write(respelled))) == rows_of(read_with_peers(write()))
+    expected = rows_of(read_with_peers(write()))
+    assert rows_of(read_with_peers(write(respelled))) == expected
+    assert rows_of(read_with_peers(write(respelled), reference_system="REF-A")) == expected
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labdep_fast.errors import InputError, LabdepWarning
+from labdep_fast.learning.reading import read_judgements
 from labdep_fast.text.columns import system_names
 from labdep_fast.text.numbers import read_numbers
 from labdep_fast.text.table_inputs import parse_columns, read_table_inputs
@@ -129,6 +130,13 @@ def load(path, *columns):
 )
 def test_tables_of_translations(saved, text, columns, expected):
     assert load(saved(text), *columns) == expected
+
+
+@pytest.mark.parametrize("respelled", ["Zoe\u0308 isn't in", "Zoë isn’t in", "Zoë\xa0isn't  in"])
+def test_spellings_of_a_reference_are_one_segment(saved, respelled):
+    path = saved(f"system,ref,mt,score\nA,Zoë isn't in,h,1\nB,{respelled},g,2\n")
+    assert read_table_inputs(path).load().systems == {"A": ["h"], "B": ["g"]}
+    assert read_judgements(path).group.tolist() == [0, 0]
 
 
 def test_systems_are_scored_on_the_segments_that_all_have(saved):
