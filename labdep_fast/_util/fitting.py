@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from labdep_fast._util.files import atomic_write
+from labdep_fast._util.muon import Muon
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +88,7 @@ def _optimizers(
     rate, decay = schedule.rate, schedule.weight_decay
     optimizers: list[torch.optim.Optimizer] = [
         # Muon takes the layers much further than Adam does in the same number of steps.
-        torch.optim.Muon(matrices, rate, decay, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, rate, decay),
         torch.optim.AdamW(rest, rate / 2, (0.9, 0.98), weight_decay=decay, fused=True),
     ]
     return [*optimizers, torch.optim.SparseAdam(sparse, rate)] if sparse else optimizers
