@@ -81,21 +81,24 @@ public:
     // Numbers that index a table are checked where they are used, so that opening the file reads none of it.
     const Unit& unit(uint16_t index) const { return units_[index < header_.units ? index : 0]; }
 
-    // Whether two senses share a pole, or with `flip`, have the two poles of one axis.
-    bool meet(uint16_t one, uint16_t other, bool flip) const {
-        if (one >= header_.senses || other >= header_.senses) return false;
+    // Above 0 where two senses are alike, and below where they are opposed. The tables are noisy, so the axes that both
+    // lie on vote, and a shared pole counts double: to take a synonym for an opposite is the worse mistake.
+    int kinship(uint16_t one, uint16_t other) const {
+        if (!one || !other || one >= header_.senses || other >= header_.senses) return 0;
         uint32_t i = starts_[one], j = starts_[other];
         const uint32_t i_end = starts_[one + 1], j_end = starts_[other + 1];
-        if (i_end > header_.poles || j_end > header_.poles) return false;
+        if (i_end > header_.poles || j_end > header_.poles) return 0;
+        int votes = 0;
         while (i < i_end && j < j_end) {
-            if ((poles_[i] ^ poles_[j]) == flip) return true;
+            const int difference = poles_[i] ^ poles_[j];
+            votes += 2 * (difference == 0) - (difference == 1);
             ++(poles_[i] < poles_[j] ? i : j);
         }
-        return false;
+        return votes;
     }
 
-    bool alike(uint16_t one, uint16_t other) const { return one && other && meet(one, other, false); }
-    bool opposed(uint16_t one, uint16_t other) const { return one && other && meet(one, other, true) && !alike(one, other); }
+    bool alike(uint16_t one, uint16_t other) const { return kinship(one, other) > 0; }
+    bool opposed(uint16_t one, uint16_t other) const { return kinship(one, other) < 0; }
 
     // Those that are evaluated most, and win a tie.
     uint64_t usual_languages() const { return header_.usual_languages; }

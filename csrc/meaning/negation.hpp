@@ -14,6 +14,7 @@ public:
     explicit Negations(Pair& pair) : pair_(pair), affixes_(pair.lexicon, pair.languages()) {}
 
     void find() {
+        for (int side : {kHypothesis, kReference}) each(side, [&](Range words) { find_plain_twin(side, words); });
         // Those in the same slot pair off first, so that of several the right one is left over.
         for (int side : {kHypothesis, kReference}) each(side, [&](Range words) { answer(side, words, true); });
         for (int side : {kHypothesis, kReference}) each(side, [&](Range words) { answer(side, words, false); });
@@ -87,6 +88,20 @@ private:
 
     Range widened(int side, Range words, int by) const { return {std::max(0, words.first - by), std::min(pair_.size(side), words.last + by)}; }
 
+    // Czech negates a verb by a prefix, so the same verb without it is the surest sign.
+    void find_plain_twin(int side, Range words) {
+        if (pair_.kept(side, words.first)) return;
+        const Letters stem = affixes_.negated_stem(pair_[side].words.folded(words.first));
+        if (stem.empty()) return;
+        const Range reach = widened(1 - side, gap(side, words).there, 2);
+        for (int there = reach.first; there < reach.last; ++there) {
+            if (pair_[1 - side].words.folded(there) != stem || pair_.kept(1 - side, there)) continue;
+            if (is_negation(1 - side, there - 1) || is_negation(1 - side, there - 2)) return;
+            const Range twin{there, there + 1};
+            return pair_.report(Category::kNegation, side, words, twin, pair_.trusted(1, side, words, twin));
+        }
+    }
+
     void answer(int side, Range words, bool in_slot) {
         if (!pair_[1 - side].marks.negated) return;
         const Gap here = gap(side, words);
@@ -120,8 +135,13 @@ private:
         if (pair_.same_head(side, words.last - 1, others.last - 1)) return false;
         const Range between = others.first < here.there.first ? Range{others.last, here.there.first} : Range{here.there.last, others.first};
         int anchors = 0;
-        for (int word = between.first; word < between.last; ++word) anchors += is_anchor(1 - side, word);
-        return anchors >= 2 && in_order(1 - side, between);
+        bool other_clause = false;  // within one, a negation moves freely in many languages
+        for (int word = between.first; word < between.last; ++word) {
+            const bool parts = parts_clauses(1 - side, word) || pair_.word(1 - side, word).role == kCoordinator;
+            anchors += parts || is_anchor(1 - side, word);
+            other_clause |= parts || pair_[1 - side].traits[word].relation == encoder::Relation::kRoot;
+        }
+        return anchors >= 2 && other_clause && in_order(1 - side, between);
     }
 
     // "nicht" and "kein" say one thing from different places.

@@ -127,14 +127,25 @@ private:
                (name < first - 1 || !pair_.token(side, first).after_space);
     }
 
+    // "In 2019,27 states" is "In 2019, 27 states".
+    bool is_unspaced_list(int side, const Number& list, const Number& item) const {
+        const std::u32string_view joined = pair_[side].words.folded(list.words.first), letters = pair_[1 - side].words.letters;
+        const encoder::Token& token = pair_.token(1 - side, item.words.first);
+        if (joined.size() <= token.last - token.first || joined.find(U',') == joined.npos) return false;
+        return letters.substr(token.first, joined.size()) == joined ||
+               (token.last >= joined.size() && letters.substr(token.last - joined.size(), joined.size()) == joined);
+    }
+
     // One side has only joined or parted the same digits, as in 21:19 and 21-19, or the words are the same and only
     // one side's language reads them so.
     bool written_alike(int side, const Number& one, const Number& other) const {
+        if (is_unspaced_list(side, one, other) || is_unspaced_list(1 - side, other, one)) return true;
         const int length = std::max(one.words.last - one.words.first, other.words.last - other.words.first);
         for (int i = 0; i < length; ++i) {
             const int here = one.words.first + i, there = other.words.first + i;
             if (!pair_.has(side, here) || !pair_.has(1 - side, there)) return false;
-            const bool parting = (one.joined || other.joined) && pair_.at_edge(side, here) && pair_.at_edge(1 - side, there);
+            const bool between_digits = i && i + 1 < length && pair_.at_edge(side, here) && pair_.at_edge(1 - side, there);
+            const bool parting = (one.joined || other.joined) && between_digits;
             if (!parting && pair_.token(side, here).hash != pair_.token(1 - side, there).hash) return false;
         }
         return one.joined || other.joined || one.words.last - one.words.first == other.words.last - other.words.first;

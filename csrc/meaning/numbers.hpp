@@ -122,6 +122,8 @@ private:
         const int head_end = end;
         for (int i = 0; i < head.readings; ++i) end = read_sum(head.values[i], head_end, first, number);
         number.weak = end == first + 1 && (terms_[first].weak_numeral || !terms_[first].counts());
+        // "las cinco y media" is a time.
+        if (number.spelled && number.values[0] < 13 && std::fmod(number.values[0], 1) == 0.5) number.allow(number.values[0] - 0.2);
         end = read_minutes(end, number);
         share_scale(end, number);
         first = read_before(first, number);
@@ -278,7 +280,7 @@ private:
         if (dash && after_number && after_space(at) == after_space(at + 1)) return false;
         // Spaces come and go around a dash, as in "COVID -19" and in tokenised text, so it is a sure sign in one shape only.
         const bool parted = !word || after_space(at) || words_.tokens[word - 1].kind != encoder::Kind::kLetters;
-        const bool doubtful = dash ? after_number || !parted || after_space(at + 1) : unspaced(at) && number.spelled;
+        const bool doubtful = dash ? after_number || !parted || after_space(at + 1) : letters(at).size() == 1 && number.spelled;
         for (int i = number.readings; i--;) doubtful ? number.allow(-number.values[i]) : void(number.values[i] *= -1);
         return !doubtful;
     }

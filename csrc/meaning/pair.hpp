@@ -72,6 +72,7 @@ public:
 
     // Past either end, or at a punctuation mark.
     bool at_edge(int side, int word) const { return !has(side, word) || token(side, word).kind == encoder::Kind::kSign; }
+    bool is_unspaced(int side, int word) const { return token(side, word).kind == encoder::Kind::kUnspaced; }
     bool is_content(int side, int at) const { return has(side, at) && word(side, at).is(Word::kContent); }
     uint64_t hash(int side, int word) const { return at_edge(side, word) ? 0 : token(side, word).hash; }
 
@@ -92,7 +93,7 @@ public:
     float fit(int side, Range here, Range there, bool strict = false) const {
         if (side == kReference) std::swap(here, there);
         float left = flank(here.first - 1, there.first - 1, -1, strict), right = flank(here.last, there.last, 1, strict);
-        if (token(kHypothesis, here.first).kind == encoder::Kind::kUnspaced)
+        if (is_unspaced(kHypothesis, here.first))
             left = std::max(left, letter_flank(here, there, -1)), right = std::max(right, letter_flank(here, there, 1));
         const float around = (left + right) / 2;
         if (strict) return around;
@@ -106,7 +107,13 @@ public:
     // since on real output raters side with it no more often than against it.
     float trusted(float weight, int side, Range here, Range there) const {
         if (weight <= kDoubtful) return 0;
-        return ramp(weight * ramp(aligned_around(side, here, there), 0.48f, 0.85f), kDoubtful, 0.9f);
+        const float close = std::max(ramp(aligned_around(side, here, there), 0.48f, 0.85f), aloneness(side, here, there));
+        return ramp(weight * close, kDoubtful, 0.9f);
+    }
+
+    // 1 where at most a word differs outside these places, and 0 from five.
+    float aloneness(int side, Range here, Range there) const {
+        return ramp(side == kHypothesis ? unlike_besides(here, there) : unlike_besides(there, here), 5, 1);
     }
 
     // The share of the words for some way around the two places that have a counterpart.
@@ -121,7 +128,7 @@ public:
     }
 
     // How many words of the two segments differ, outside these. One that is only put another way counts for a half.
-    float unlike_besides(Range here, Range there) {
+    float unlike_besides(Range here, Range there) const {
         if (unlike_[0] < 0)
             for (int side : {kHypothesis, kReference}) unlike_[side] = unlike_in(side, {0, size(side)});
         return unlike_[kHypothesis] - unlike_in(kHypothesis, here) + unlike_[kReference] - unlike_in(kReference, there);
@@ -222,7 +229,7 @@ private:
     const int32_t* partners_[2];
     uint8_t* states_[2];
     int sizes_[2];
-    float unlike_[2] = {-1, -1};  // counted when first asked for
+    mutable float unlike_[2] = {-1, -1};  // counted when first asked for
 };
 
 }  // namespace labdep::meaning

@@ -60,16 +60,19 @@ private:
         return (marks.is(Word::kContent) || marks.person) && !marks.is(Word::kInNumber);
     }
 
-    // A name's vector says little but its role, so one that changes its ending is known by its letters.
+    // The vector of a name or a pronoun says little but its role, so one that changes case is known by its letters or person.
     int counterpart(int here) const {
         const int partner = pair_.partner(kHypothesis, here);
         if (pair_.kept(kHypothesis, here)) return partner;
-        if (pair_.word(kHypothesis, here).is(Word::kName) && pair_.token(kHypothesis, here).capitals) {
+        const Word& word = pair_.word(kHypothesis, here);
+        if (word.person || (word.is(Word::kName) && pair_.token(kHypothesis, here).capitals)) {
             const Letters start = pair_[kHypothesis].words.folded(here).substr(0, 3);
-            for (int there = std::max(0, partner - kLongest); there < std::min(pair_.size(kReference), partner + kLongest); ++there)
-                if (pair_.token(kReference, there).capitals && !pair_.kept(kReference, there) &&
-                    pair_[kReference].words.folded(there).substr(0, 3) == start)
+            for (int there = std::max(0, partner - kLongest); there < std::min(pair_.size(kReference), partner + kLongest); ++there) {
+                if (pair_.kept(kReference, there)) continue;
+                if (word.person ? word.person == pair_.word(kReference, there).person
+                                : pair_.token(kReference, there).capitals && pair_[kReference].words.folded(there).substr(0, 3) == start)
                     return there;
+            }
         }
         return pair_.anchored(kHypothesis, here) ? partner : -1;
     }
@@ -208,8 +211,7 @@ private:
             const int passive = found[kReference].passives > 0, active = 1 - passive;
             const int agent = spans[active].first, patient = spans[active].last, other = spans[passive].last;
             if (relation(active, agent) != Relation::kAgent || relation(active, patient) != Relation::kPatient) continue;
-            const bool unspaced = pair_.token(passive, other).kind == encoder::Kind::kUnspaced;
-            const bool marked = found[passive].copula || unspaced || role(passive, other) >= kFirstPreposition;
+            const bool marked = found[passive].copula || pair_.is_unspaced(passive, other) || role(passive, other) >= kFirstPreposition;
             if (marked && !found[active].copula && role(active, patient) < kFirstPreposition) report(block(i, i + 1), block(j, j + 1), 0.8f);
         }
     }

@@ -125,7 +125,10 @@ private:
     // Where either word has a counterpart of its own, the two may only have changed places, as in a list.
     float sureness(const Difference& difference, int here, int there) const {
         const Range words = pair_.phrase(kHypothesis, here), others = pair_.phrase(kReference, there);
-        const float fit = pair_.fit(kHypothesis, words, others);
+        float fit = pair_.fit(kHypothesis, words, others);
+        // Where hardly another word differs, two that were both replaced can only stand for each other.
+        if (!pair_.kept(kHypothesis, here) && !pair_.kept(kReference, there))
+            fit = std::max(fit, pair_.aloneness(kHypothesis, words, others));
         if (fit <= difference.low) return 0;
         if (!has_counterpart(kHypothesis, here, there) && !has_counterpart(kReference, there, here))
             return ramp(fit, difference.low, difference.high);
@@ -161,8 +164,15 @@ private:
         return true;
     }
 
+    // The "nobody" of "nobody did not come", which is how some languages say that nobody came.
+    bool spreads_negation(int side, int word) const {
+        if (!pair_.word(side, word).is(Word::kNegation | Word::kWeakNegation) || pair_.is_unspaced(side, word)) return false;
+        return pair_.lexicon.has_concord(pair_[side].marks.languages) && !(word && pair_.word(side, word - 1).is(Word::kNegation));
+    }
+
     // One that the other side does not have by its own word. A weak one, as in "little known", has to be next to it.
     int negation_near(int side, Range words, Range others) const {
+        if (spreads_negation(side, words.first)) return -1;
         const int hyphen[] = {pair_.at_edge(side, words.first - 1), pair_.at_edge(side, words.last)};
         for (int at : {words.first - 1, words.last, words.first - 2, words.last + 1, words.first - 3, words.first - 4}) {
             if (!pair_.has(side, at)) continue;

@@ -8,7 +8,7 @@ from typing import Any
 
 from labdep_fast.encoder.lexicon import NEGATING_AFFIX, Entry, Mark, Part, Role, numeral_code
 
-from .forms import Forms
+from .forms import VOCABULARY_SIZE, Forms
 from .units import UNIT_NUMBERS
 
 PERSONS = ["I", "we", "you", "he", "she", "it", "they"]
@@ -29,7 +29,7 @@ def expand(items: str, language: str | None, forms: Forms, mark: Mark, value: in
             phrases = forms.matching(written[1:-1])
         elif "~" in flags:
             first, space, rest = phrases[0].partition(" ")
-            phrases = [form + space + rest for form in forms.of(first)]
+            phrases = [form + space + rest for form in forms.with_regular(first, language or "", VOCABULARY_SIZE)]
         yield from (Entry(phrase, language, mark, value, "?" in flags, "*" in flags) for phrase in phrases)
 
 

@@ -1,4 +1,4 @@
-"""Opposites: WordNet's antonyms, carried to other languages by Wiktionary, and the lists in opposites.toml.
+"""Opposites: the lists in opposites.toml, and WordNet's antonyms. Wiktionary carries the English ones to other languages.
 
 Each pair of opposite meanings is an axis with two poles, and a word's sense is the set of its poles.
 """
@@ -31,6 +31,7 @@ Axis = tuple[list[str], list[str]]
 @dataclass
 class WordNet:
     lemmas: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by synset, usual senses only
+    first_senses: dict[tuple[str, str], str] = field(default_factory=dict)  # by lemma and part of speech
     antonyms: set[tuple[str, str]] = field(default_factory=set)
     satellites: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # "huge" for "large"
     irregular: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -40,7 +41,9 @@ def read_wordnet(folder: Path) -> WordNet:
     wordnet = WordNet()
     for name, part in PARTS_OF_SPEECH.items():
         for fields in (line.split() for line in read_lines(folder / f"index.{name}") if line[0] != " "):
-            for offset in fields[-int(fields[2]) :][:USUAL_SENSES]:
+            offsets = fields[-int(fields[2]) :]
+            wordnet.first_senses[fields[0], part] = f"{offsets[0]}-{part}"
+            for offset in offsets[:USUAL_SENSES]:
                 wordnet.lemmas[f"{offset}-{part}"].append(fields[0].replace("_", " "))
         for fields in (line.split() for line in read_lines(folder / f"data.{name}") if line[0] != " "):
             synset, start = f"{fields[0]}-{part}", 5 + 2 * int(fields[3], 16)
@@ -66,6 +69,20 @@ def read_wiktionary(path: Path) -> dict[str, list[str]]:
     return lemmas
 
 
+def listed_axes(language: str) -> Iterator[list[list[str]]]:
+    for line in read_lists("opposites.toml").get(language, "").replace(";", "\n").strip().splitlines():
+        yield [items.split() for items in line.split("/")]
+
+
+def synset_axes(wordnet: WordNet) -> Iterator[list[list[str]]]:
+    """The English list's axes, each word in its usual sense. Nouns are left out, since "fall" is mostly autumn."""
+    for sides in listed_axes("en"):
+        for part in "arv":
+            synsets = [[wordnet.first_senses.get((item.rstrip("!"), part)) for item in items] for items in sides]
+            if all(map(any, synsets)):
+                yield [list(filter(None, side)) for side in synsets]
+
+
 def is_affix(form: str) -> bool:
     return "-" in (form[0], form[-1])
 
@@ -85,7 +102,8 @@ class Senses:
     def __init__(self, wordnet: Path, wiktionary: Path) -> None:
         self.wordnet, self.wiktionary = read_wordnet(wordnet), wiktionary
         self.numbers: dict[frozenset[int], int] = {frozenset(): 0}
-        self.axes = len(self.wordnet.antonyms)
+        self.carried = list(synset_axes(self.wordnet))
+        self.axes = len(self.wordnet.antonyms) + len(self.carried)
         self.poles: dict[str, set[int]] = defaultdict(set)  # by form
         self.weak: dict[tuple[str, str], bool] = defaultdict(bool)  # by form and language
 
@@ -110,12 +128,15 @@ class Senses:
             unranked = not forms.ranks or language in ("ko", "vi")
             return min(ranks) >= FUNCTION_WORDS and (min(ranks) < within or unranked)
 
-        def pole(synset: str) -> list[str]:
-            # Translations of near synonyms drift too far: "real" and "possible" become opposites.
-            members = [synset, *self.wordnet.satellites.get(synset, ())] if language == "en" else [synset]
-            return [lemma for member in members for lemma in lemmas.get(member, ()) if lemma and usable(lemma)]
+        def pole(synsets: list[str]) -> list[str]:
+            return [lemma for synset in synsets for lemma in lemmas.get(synset, ()) if lemma and usable(lemma)]
 
-        yield from ((pole(one), pole(other)) for one, other in sorted(self.wordnet.antonyms))
+        def widened(synset: str) -> list[str]:
+            # Translations of near synonyms drift too far: "real" and "possible" become opposites.
+            return [synset, *self.wordnet.satellites.get(synset, ())] if language == "en" else [synset]
+
+        yield from ((pole(widened(one)), pole(widened(other))) for one, other in sorted(self.wordnet.antonyms))
+        yield from ((pole(one), pole(other)) for one, other in self.carried)
 
     def inflect(self, lemma: str, language: str, forms: Forms, within: int) -> list[str]:
         if lemma.endswith("!") or is_affix(lemma):
@@ -141,14 +162,15 @@ class Senses:
         for axis, sides in enumerate(self.wordnet_axes(language, forms, within)):
             for side, lemmas in enumerate(sides if all(sides) else ()):
                 add_pole([stem(lemma, language) for lemma in lemmas], 2 * axis + side, within)
-        for line in read_lists("opposites.toml").get(language, "").replace(";", "\n").strip().splitlines():
-            for side, items in enumerate(line.split("/")):
-                add_pole(items.split(), 2 * self.axes + side, len(forms.ranks))
+        for listed in listed_axes(language):
+            for side, items in enumerate(listed):
+                add_pole(items, 2 * self.axes + side, len(forms.ranks))
             self.axes += 1
 
     def entries(self) -> Iterator[Entry]:
         """A form has one sense in all its languages, so that it does not matter which of them is taken."""
         for (form, language), weak in self.weak.items():
-            number = self.numbers.setdefault(frozenset(self.poles[form]), len(self.numbers))
+            one_sided = frozenset(pole for pole in self.poles[form] if pole ^ 1 not in self.poles[form])
+            number = self.numbers.setdefault(one_sided, len(self.numbers))
             mark = Mark.AFFIX if is_affix(form) else Mark.SENSE
             yield Entry(form, language, mark, number, weak, stem=len(form) > 1 or language in ("ja", "ko"))
