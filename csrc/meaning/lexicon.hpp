@@ -32,7 +32,7 @@ struct Entry {
     bool stem() const { return bits & 1; }  // it is as sure in part of a word as in a whole one
 };
 
-enum Dimension : uint8_t { kNoDimension, kMoney, kShare, kClock };  // and others that need no rule of their own
+enum Dimension : uint8_t { kNoDimension, kMoney, kShare, kClock, kLength, kMass, kVolume, kTime };  // and others that need no rule of their own
 
 struct Unit {
     float size, zero;  // in its dimension's base unit. The size is 0 where no fixed rate converts it

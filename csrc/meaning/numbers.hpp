@@ -128,6 +128,7 @@ private:
         share_scale(end, number);
         first = read_before(first, number);
         end = read_after(end, number);
+        if (!number.units[0]) share_unit(end, number);
         if (is_clock(number.units) || number.joined) allow_afternoon(number);
         number.words = {terms_[first].words.first, terms_[end - 1].words.last};
         add(number);
@@ -252,6 +253,14 @@ private:
         at += 1 + follows_as(at + 1, kPrecedes);
         if (!follows(at) || !terms_[at].counts() || !follows(at + 1) || !terms_[at + 1].scale) return;
         for (int i = number.readings; i--;) number.allow(number.values[i] * terms_[at + 1].scale);
+    }
+
+    // In "2 to 3 inches" the 2 is inches too, and may have been converted.
+    void share_unit(int at, Number& number) const {
+        if (!follows_as(at, kDash | kUpTo) || !follows(at + 1) || !terms_[at + 1].counts() || !follows(at + 2)) return;
+        const uint16_t* units = terms_[at + 2].units;
+        if (const Dimension dimension = lexicon_.unit(units[0]).dimension; dimension >= kLength && dimension != kTime)
+            std::copy_n(units, 2, number.units);
     }
 
     // Returns the number's new first term.

@@ -60,9 +60,8 @@ class Comparison:
         """Whether the corpora can be told apart, in a sentence, and the evidence in another."""
         lines = f"{self.distance.cases:,} held-out lines"
         if self.told_apart:
-            by_length = (
-                ", but length alone does about as well" if self.length_baseline.value >= self.distance.low else ""
-            )
+            rivalled = self.length_baseline.low > 0 and self.length_baseline.value >= self.distance.low
+            by_length = ", but length alone does about as well" if rivalled else ""
             evidence = f"A decision tree is right about {self.distance.accuracy:.1f}% of {lines}{by_length}."
             return "The two texts can be told apart.", evidence
         if self.boosted.low > 0:

@@ -90,11 +90,13 @@ class ErrorTally:
 
 
 def _is_rewording(words: str | None, found: Sequence[_Occurrence]) -> bool:
-    """Articles and particles change whenever a phrase does. One is a fault only if it keeps standing for one word."""
-    if not words or len(found) < 3 or not _LITTLE_WORD.fullmatch(words):
+    """Common words change whenever a phrase does. One is a fault only if it keeps standing for one word."""
+    if not words or len(found) < 3:
         return False
-    [(_, commonest)] = Counter(counterpart for *_, counterpart in found).most_common(1)
-    return 2 * commonest < len(found)
+    commonest = max(Counter(counterpart for *_, counterpart in found if counterpart).values(), default=0)
+    if _LITTLE_WORD.fullmatch(words):
+        return 2 * commonest < len(found)
+    return commonest <= 1 + len(found) // 10 and 2 * sum(major for _, major, *_ in found) < len(found)
 
 
 def kinds_found(tallies: Sequence[ErrorTally]) -> list[str]:

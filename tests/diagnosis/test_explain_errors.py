@@ -70,11 +70,12 @@ def test_a_recurring_wrong_word_comes_first_with_what_the_reference_had(three):
     assert words.segments == [1, 2, 3, 4, 5]
 
 
-def test_little_words_that_change_with_each_rewording_are_no_wrong_words():
-    tally, segments = ErrorTally(18), []
+def test_common_words_that_change_with_each_rewording_are_no_wrong_words():
+    tally, segments = ErrorTally(24), []
     for number in range(6):
-        for own, other in ("the", f"word{number}"), ("giraffe", f"word{number}"), ("may", "must"):
-            errors = SegmentErrors([ErrorSpan("mistranslation", "minor", 1, (0, len(own)), (0, len(other)))])
+        for own in "the", "said", "giraffe", "may":
+            other, severity = "must" if own == "may" else f"word{number}", "major" if own == "giraffe" else "minor"
+            errors = SegmentErrors([ErrorSpan("mistranslation", severity, 1, (0, len(own)), (0, len(other)))])
             errors.hypothesis, errors.reference = own, other
             segments.append(errors)
     tally.add(0, segments)

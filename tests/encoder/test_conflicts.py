@@ -10,6 +10,8 @@ CASES = [
     ("number", "Es kamen 3.000 Gäste.", "Dreitausend Gäste waren da.", "Es kamen 300 Gäste."),
     ("number", "Das kostet 12 Pfund.", "Der Preis beträgt £12.", "Das kostet 12 Euro."),
     ("number", "这里有三百个座位。", "这儿共有300个座位。", "这里有三千个座位。"),
+    ("number", "Le prix est de 1 200 €.", "Cela coûte 1200 euros.", "Le prix est de 1 200 $."),
+    ("negation", "Zavolal, ale nepřišel.", "Zavolal, avšak nedorazil.", "Nezavolal, ale přišel."),
     ("negation", "The roof is not safe.", "The roof isn't secure.", "The roof is safe."),
     ("negation", "Il ne travaille pas ici.", "Il n'est pas employé ici.", "Il travaille ici."),
     ("negation", "Vlak dnes jede.", "Vlak dneska pojede.", "Vlak dnes nejede."),
@@ -68,6 +70,8 @@ def test_one_error_loses_to_a_rewording_and_is_named(metric, finder, category, r
     [
         ("The ratio was 1,49 in that group.", "The ratio was 1 · 49 in that group."),
         ("The track is 1.2 km long.", "The track is 1,200 metres long."),
+        ("Es fielen 2 bis 3 Zoll Regen.", "Es fielen 5 bis 7,5 Zentimeter Regen."),
+        ("By 2019, 27 states had joined.", "By 2019,27 states had joined."),
         ("The exam was not easy.", "The exam was hard."),
         ("She needs anti-hormone therapy.", "She needs antihormone therapy."),
         ("It spread because of COVID-19.", "It spread because of it in 2020."),

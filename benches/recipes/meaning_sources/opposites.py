@@ -1,4 +1,4 @@
-"""Opposites: the lists in opposites.toml, and WordNet's antonyms. Wiktionary carries the English ones to other languages.
+"""Opposites: WordNet's antonyms and the lists in opposites.toml. Wiktionary carries English ones to other languages.
 
 Each pair of opposite meanings is an axis with two poles, and a word's sense is the set of its poles.
 """

@@ -2,7 +2,7 @@
 
 from labdep_fast.encoder.lexicon import Unit
 
-# The first three are as in csrc/meaning/lexicon.hpp.
+# The first seven are as in csrc/meaning/lexicon.hpp.
 MONEY, SHARE, CLOCK, LENGTH, MASS, VOLUME, TIME, TEMPERATURE, DATA, POWER, FREQUENCY, VOLTAGE, AREA = range(1, 14)
 
 # Currencies that share a name are one unit, since a translation seldom says whose dollars it means.
