@@ -8,6 +8,7 @@ import functools
 from pathlib import Path
 
 import numpy as np
+from markdown_table import print_table
 from sacremoses import MosesTokenizer
 
 from labdep_fast import Metric
@@ -34,12 +35,12 @@ def both_ways(metric: Metric, judgements: Judgements, lang: str) -> dict[str, Fl
     }
 
 
-def print_row(name: str, estimates: Estimates) -> None:
+def table_row(name: str, estimates: Estimates) -> list[str]:
     plain, tokenised = estimates["pairwise"]["plain"], estimates["pairwise"]["tokenised"]
     change = tokenised - plain
     low, high = (100 * bound for bound in change.interval)  # type: ignore[union-attr]
-    print(f"| {name} | {100 * plain.value:.1f} | {100 * tokenised.value:.1f} | ", end="")
-    print(f"{100 * change.value:+.2f} ({low:+.2f} to {high:+.2f}) |", flush=True)
+    levels = (f"{100 * each.value:.1f}" for each in (plain, tokenised))
+    return [name, *levels, f"{100 * change.value:+.2f} ({low:+.2f} to {high:+.2f})"]
 
 
 if __name__ == "__main__":
@@ -50,12 +51,11 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     metric = Metric(arguments.model)
     print(metric.signature)
-    print("| Set | Plain | Tokenised, lower case | Change (95% interval) |\n" + "|---" * 4 + "|")
     means = []
     for name in SETS:
         paths = sorted((arguments.data / "judgements" / name).glob("*.tsv.gz"))
         files = [sample(path, arguments.sentences) for path in paths]
         scores = [both_ways(metric, judged, path.name[3:5]) for judged, path in zip(files, paths, strict=True)]
         means.append(mean_over_files(estimate_agreement(files, scores, ["pairwise"])))
-        print_row(name, means[-1])
-    print_row("Mean", mean_over_files(means))
+    header = ["Judgements", "Plain", "Tokenised, lower case", "Change (95% interval)"]
+    print_table([header, *map(table_row, SETS, means), table_row("Mean", mean_over_files(means))])

@@ -8,12 +8,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from markdown_table import print_table
 from numpy.typing import NDArray
 
 from labdep_fast import Metric, tuning
 from labdep_fast.tuning.weights import decoder_weights
 
-LISTS = {"moses-europarl-100": "reference.lc.txt", "moses-regression-5-iterations": "reference.txt"}
+LISTS = {
+    "Europarl, 100 sentences × 100": ("moses-europarl-100", "reference.lc.txt"),
+    "Five decoder runs merged, 10 sentences": ("moses-regression-5-iterations", "reference.txt"),
+}
 OPTIMISERS: dict[str, Callable[..., tuning.Optimum]] = {"MERT": tuning.tune_mert, "MIRA": tuning.tune_mira}
 SPLITS = 20
 
@@ -34,25 +38,23 @@ def held_out_gains(
         yield (scores[chosen] - scores[nbest.first_choices])[held_out].mean()
 
 
-def print_table(metric: Metric, folder: Path, reference: str) -> None:
+def table_rows(metric: Metric, folder: Path, reference: str) -> Iterator[list[str]]:
     nbest = tuning.read_nbest(sorted(folder.glob("*nbest.txt")))
     tuning_set = tuning.TuningSet(metric, tuning.read_references([folder / reference]))
     scores, initial = tuning_set.scores(nbest.ids, nbest.texts), decoder_weights(nbest)
 
-    def print_row(name: str, rows: NDArray[np.int64], held_out: str = "") -> None:
+    def row(name: str, rows: NDArray[np.int64], held_out: str = "") -> list[str]:
         found = tuning_set.quality([nbest.texts[row] for row in rows], scores[rows])
-        figures = f"{found.score:.1f} | {found.bleu:.1f} | {found.chrf:.1f} | {found.length_ratio:.2f}"
-        print(f"| {name} | {figures} | {held_out} |")
+        figures = (f"{figure:.1f}" for figure in (found.score, found.bleu, found.chrf))
+        return [name, *figures, f"{found.length_ratio:.2f}", held_out]
 
-    print(f"\n{folder.name}: {nbest.sentences} sentences, {len(nbest):,} hypotheses\n")
-    print("| Choice | Score | BLEU | chrF | Length ratio | Held-out gain (splits that gain) |\n" + "|---" * 6 + "|")
-    print_row("The decoder's first", nbest.first_choices)
+    yield row("The decoder's first", nbest.first_choices)
     for name, optimise in OPTIMISERS.items():
         gains = np.array(list(held_out_gains(optimise, nbest, scores, initial)))
         rows = optimise(nbest.features, scores, nbest.ids, initial=initial).rows
-        print_row(name, rows, f"{gains.mean():+.1f} ({(gains > 0).sum()} of {SPLITS})")
-    print_row("The best-scoring", tuning.rerank(scores[:, None], nbest.ids, [1]))
-    print_row("The longest", tuning.rerank([[len(text.split())] for text in nbest.texts], nbest.ids, [1]))
+        yield row(name, rows, f"{gains.mean():+.1f} ({(gains > 0).sum()})")
+    yield row("The best-scoring", tuning.rerank(scores[:, None], nbest.ids, [1]))
+    yield row("The longest", tuning.rerank([[len(text.split())] for text in nbest.texts], nbest.ids, [1]))
 
 
 if __name__ == "__main__":
@@ -62,5 +64,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     metric = Metric(arguments.model)
     print(metric.signature)
-    for name, reference in LISTS.items():
-        print_table(metric, arguments.data / "nbest" / name, reference)
+    table = [["List", "Choice", "Score", "BLEU", "chrF", "Length ratio", "Held-out gain (splits that gain)"]]
+    for title, (folder, reference) in LISTS.items():
+        rows = table_rows(metric, arguments.data / "nbest" / folder, reference)
+        table += [["" if place else title, *cells] for place, cells in enumerate(rows)]
+    print_table(table)
