@@ -199,7 +199,7 @@ def test_the_instruction_set_can_be_capped(monkeypatch):
     [
         (lambda: Comparer(["F"], partial="some"), InputError, "none, half, full"),
         (lambda: Comparer(["G:x"]), InputError, "G:x"),
-        (lambda: column_names("PR-HV-L", []), InputError, "choose from P-H"),
+        (lambda: column_names("PR-HV-L", []), InputError, "choose from .*P-H"),
         (lambda: Comparer(["F"]).rows([ParsedSegment()], []), InputError, "1 hypotheses and 0 references"),
         (lambda: Comparer(["F"]).cross([None], []), TypeError, "ParsedSegment"),
         (lambda: SynonymTable(b"n\ta\tb\nx"), ValueError, "synset 2"),
