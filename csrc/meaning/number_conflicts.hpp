@@ -52,12 +52,14 @@ public:
         for (int side : {kHypothesis, kReference}) match(side, 0, true);
         for (int side : {kHypothesis, kReference}) accuse(side, 0);
         for (int i = 0; i < count(kHypothesis); ++i)
-            if (matches_[kHypothesis][i] >= 0) excuse(numbers(kHypothesis)[i], numbers(kReference)[matches_[kHypothesis][i]]);
+            if (const int j = matches_[kHypothesis][i]; j >= 0 && wholly_matched(kHypothesis, i) && wholly_matched(kReference, j))
+                excuse(numbers(kHypothesis)[i], numbers(kReference)[j]);
     }
 
 private:
     static constexpr int32_t kUnmatched = -1, kAccused = -2;
     static constexpr float kInSlot = 0.6f;
+    static constexpr int kMostParts = 4;
     static constexpr int kReach = 48;  // numbers, each way
 
     const std::vector<Number>& numbers(int side) const { return pair_[side].marks.numbers; }
@@ -201,6 +203,15 @@ private:
     bool only_listed(int first, int last) const {
         for (int word = first; word < last; ++word)
             if (!pair_.at_edge(kHypothesis, word) && pair_.word(kHypothesis, word).role != kCoordinator) return false;
+        return true;
+    }
+
+    // The parts of a date share one word, and so do those of an endless list. One that agrees does not excuse the rest.
+    bool wholly_matched(int side, int i) const {
+        const int word = numbers(side)[i].words.first;
+        if (pair_.token(side, word).kind != encoder::Kind::kDigits) return true;
+        for (int j = std::max(0, i - kMostParts); j < std::min(count(side), i + kMostParts + 1); ++j)
+            if (numbers(side)[j].words.first == word && (matches_[side][j] < 0 || std::abs(j - i) == kMostParts)) return false;
         return true;
     }
 

@@ -44,6 +44,8 @@ private:
     struct Found {
         Entry entries[kEntries];
         int count = 0;
+
+        bool has(Mark mark) const { return std::any_of(entries, entries + count, [mark](Entry entry) { return entry.mark() == mark; }); }
     };
 
     // The encoder is in doubt about short text, and "be" negates in Lithuanian. So the words that the lexicon knows vote.
@@ -112,6 +114,7 @@ private:
             uint64_t hash = encoder::piece_seed(false);
             for (uint32_t next = from; next < std::min(limit, from + kLongestPhrase); ++next)
                 if (!probe(hash = encoder::extend_hash(hash, letters[next]), found, next + 1, to)) break;
+            if (to > from + 1 && !spaced) prefer_scale(found, from, to);
             if (to == from) {
                 from = spaced ? tokens_[word].last : from + 1;
                 continue;
@@ -122,6 +125,16 @@ private:
             from = to;
         }
         return stop;
+    }
+
+    // After a numeral, 十分 and 万一 are no words: 二十分 is twenty minutes, and 一万一千 is 11,000. 千米 stays a unit.
+    void prefer_scale(Found& found, uint32_t from, uint32_t& to) const {
+        if (terms_.empty() || terms_.back().to != from || !(terms_.back().counts() || terms_.back().scale)) return;
+        if (found.has(Mark::kUnit) || found.has(Mark::kScale) || found.has(Mark::kNumeral)) return;
+        Found letter;
+        uint32_t end = from;
+        probe(encoder::extend_hash(encoder::piece_seed(false), segment_->words.letters[from]), letter, from + 1, end);
+        if (letter.has(Mark::kScale)) found = letter, to = end;
     }
 
     void record(const Found& found, Range words, uint32_t from, uint32_t to) {
