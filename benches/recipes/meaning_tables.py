@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 from meaning_sources import cldr
 from meaning_sources.forms import Forms, load_forms
+from meaning_sources.homes import home_entries
 from meaning_sources.listed import ANY_LANGUAGE, listed_entries, read_lists
 from meaning_sources.opposites import Senses
 from meaning_sources.units import UNITS
@@ -76,8 +77,12 @@ def build_lexicon(wiktionary: Path, work: Path, languages: list[str]) -> bytes:
     work.mkdir(parents=True, exist_ok=True)
     senses = Senses(WORDNET, wiktionary)
     entries = list(listed_entries(ANY_LANGUAGE, Forms({}, {})))
+    ranks = {}
     for language in languages:
-        entries += language_entries(language, languages, load_forms(language, work), senses)
+        forms = load_forms(language, work)
+        entries += language_entries(language, languages, forms, senses)
+        ranks[language] = forms.ranks
+    entries += home_entries(ranks)
     entries += senses.entries()
     kinds = read_lists("words.toml")["languages"]
     packed = pack_lexicon(

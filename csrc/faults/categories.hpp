@@ -11,7 +11,7 @@ enum class Category : uint8_t {
     kOmission, kAddition, kUntranslated, kMistranslation, kForm,
 };
 
-constexpr int kConflictCategories = 12, kCategories = 13;
+constexpr int kConflictCategories = 11, kCategories = 13;
 constexpr const char* kCategoryNames[kCategories] = {
     "number", "negation", "opposite", "name", "person", "roles", "markup", "repetition",
     "omission", "addition", "untranslated", "mistranslation", "form",

@@ -23,9 +23,9 @@ struct Scratch {
     Comparison comparison;
 };
 
-// In a paragraph one conflict counts for less, as one word does. In a short segment it counts for more, up to three
-// times, since a harmless rewording of a few words leaves hardly one of them as it was.
-float conflict_unit(float words) { return words > kSentenceWords ? kSentenceWords / words : std::sqrt((kSentenceWords + 3) / (words + 3)); }
+// In a paragraph one conflict counts for less, as one word does. In a short segment it counts for more, since a harmless
+// rewording of a few words leaves hardly one of them as it was, and most of all in a label of a word or two.
+float conflict_unit(float words) { return std::max((kSentenceWords + 9) / (words + 9), 12 / std::max(words, 1.0f)); }
 
 bool same_text(const encoder::Words& a, const encoder::Words& b) {
     if (a.size() != b.size() || a.letters != b.letters) return false;

@@ -1,6 +1,6 @@
-// Finds content that was dropped, put in or replaced by something unrelated, where all else is as in the reference.
+// Finds content that was dropped or put in, where all else is as in the reference.
 //
-// Any rewording drops, adds and replaces words, and the learned features price that. An edit is a conflict only if it
+// Any rewording drops and adds words, and the learned features price that. An edit is a conflict only if it
 // stands alone, so that nothing near it can make up for it.
 #pragma once
 
@@ -30,13 +30,11 @@ public:
     }
 
 private:
-    static constexpr float kMostBesides = 2;     // words that differ elsewhere in the pair
-    static constexpr int kLongestReplaced = 2;  // words of content
-
     // What one side has between two firm words.
     struct Filling {
         float content = 0;  // words that the other side has nothing like, each counted as far as that is so
-        int words = 0, signs = 0;
+        int words = 0;
+        bool core = false;   // one of them is a subject, an object or an item of a list
         bool moved = false;  // some of it stands elsewhere on the other side
     };
 
@@ -57,10 +55,12 @@ private:
     Filling filling(int side, Range words) const {
         Filling found;
         for (int word = words.first; word < words.last; ++word) {
-            ++(pair_.at_edge(side, word) ? found.signs : found.words);
+            found.words += !pair_.at_edge(side, word);
             if (!is_telling(side, word)) continue;
             found.moved |= pair_.anchored(side, word);
             if (pair_.settled(side, word)) continue;
+            const encoder::Relation relation = pair_[side].traits[word].relation;
+            found.core |= relation <= encoder::Relation::kRecipient || relation == encoder::Relation::kConjunct;
             const Letters letters = pair_[side].words.folded(word);
             const bool unspaced = pair_.token(side, word).kind == encoder::Kind::kUnspaced;
             const float size = !unspaced ? ramp(letters.size(), 1, 4) : is_kana(letters[0]) ? 0.25f : ramp(letters.size(), 0, 2);
@@ -69,9 +69,10 @@ private:
         return found;
     }
 
+    // The more words an edit has, the more may differ around it.
     void examine(Range here, Range there) {
-        const float alone = ramp(pair_.unlike_besides(here, there), kMostBesides, 0.5f);
-        if (!alone) return;
+        const float besides = pair_.unlike_besides(here, there);
+        if (besides > static_cast<float>(std::max(here.last - here.first, there.last - there.first))) return;
         const Range ranges[] = {here, there};
         const Filling fillings[] = {filling(kHypothesis, here), filling(kReference, there)};
         if (fillings[0].moved || fillings[1].moved) return;
@@ -79,27 +80,10 @@ private:
         const Filling &more = fillings[side], &less = fillings[1 - side];
         // A word may be put as two or three.
         const float surplus = more.content - 1.5f * less.content - 0.75f * less.words;
-        if (surplus > 0) {
-            const float weight = std::min(1.0f, 0.1f * surplus + 0.25f * std::min(surplus, 2.0f) + 0.1f * (more.words > 1));
-            pair_.report(side == kHypothesis ? Category::kAddition : Category::kOmission, side, ranges[side], {}, alone * weight);
-        } else if (less.content > 0 && more.content <= kLongestReplaced && !is_whole(here, there)) {
-            pair_.report(Category::kMistranslation, kHypothesis, here, there, alone * unrelatedness(here, there));
-        }
-    }
-
-    bool is_whole(Range here, Range there) const {
-        return here.last - here.first + 1 >= pair_.size(kHypothesis) || there.last - there.first + 1 >= pair_.size(kReference);
-    }
-
-    float unrelatedness(Range here, Range there) const {
-        float nearest = 0;
-        for (int one = here.first; one < here.last; ++one)
-            for (int other = there.first; other < there.last; ++other) {
-                if (pair_.settled(kHypothesis, one) || pair_.settled(kReference, other)) return 0;
-                if (pair_.lexicon.alike(pair_.word(kHypothesis, one).sense, pair_.word(kReference, other).sense)) return 0;
-                nearest = std::max(nearest, pair_.alignment.cosine(one, other));
-            }
-        return 0.5f * ramp(nearest, 0.5f, 0.25f);
+        if (surplus <= 0) return;
+        // Good translations often differ by one modifier, but seldom lack a participant.
+        const float weight = ramp(surplus * (side == kReference && more.core ? 1.7f : 1), 0.8f, 3.2f);
+        pair_.report(side == kHypothesis ? Category::kAddition : Category::kOmission, side, ranges[side], {}, weight * ramp(besides, 1 + surplus, 0));
     }
 
     Pair& pair_;

@@ -10,13 +10,14 @@
 #include <stdexcept>
 
 #include "core/simd.hpp"
+#include "encoder/vocabulary.hpp"
 
 namespace labdep::meaning {
 
 enum class Mark : uint8_t {
     kOpening,  // a longer phrase starts so
     kNeutral,  // hides the shorter phrases in it
-    kCommon, kNumeral, kScale, kNumberPart, kUnit, kMonth, kNamed, kNegation, kPerson, kSense, kAffix, kRole,
+    kCommon, kNumeral, kScale, kNumberPart, kUnit, kMonth, kNamed, kNegation, kPerson, kSense, kAffix, kRole, kHome,
 };
 
 struct Entry {
@@ -76,6 +77,15 @@ public:
         languages |= uint64_t{1} << Entry::kAnyLanguage;
         for (; (*slot ^ least) >> Entry::kKeyShift == 0 && *slot != kEmpty; ++slot)
             if (const Entry entry{*slot}; languages >> entry.language() & 1) visit(entry);
+    }
+
+    // The languages in which a frequent word is at home, or 0. It has a key of its own, so reading marks never meets it.
+    uint64_t homes(uint64_t hash) const {
+        uint64_t found = 0;
+        find(encoder::extend_hash(hash, U'@'), ~uint64_t{0}, [&](Entry entry) {
+            if (entry.mark() == Mark::kHome) found |= entry.language() == Entry::kAnyLanguage ? ~uint64_t{0} : uint64_t{1} << entry.language();
+        });
+        return found;
     }
 
     // Numbers that index a table are checked where they are used, so that opening the file reads none of it.

@@ -64,10 +64,12 @@ inline void find_loops(Pair& pair) {
     const int longer = pair.size(kHypothesis) - pair.size(kReference);
     if (excess <= 0) return;
     const float share = static_cast<float>(excess) / looped * (0.4f + 0.6f * ramp(static_cast<float>(longer), 0, static_cast<float>(excess)));
+    // A paragraph's conflicts are divided by its length later, and that must not happen twice.
+    const auto measure = static_cast<float>(std::clamp(pair.size(kReference), 4, 30));
     for (const Loop& loop : pair[kHypothesis].marks.loops) {
         const auto length = static_cast<float>(loop.words.last - loop.words.first);
         const float copies = length / loop.period;
-        const float weight = std::min(1.0f, 0.04f * length + 0.35f * std::max(copies - 1, 0.0f)) + length / std::max(pair.size(kReference), 4);
+        const float weight = std::min(1.0f, 0.04f * length + 0.35f * std::max(copies - 1, 0.0f)) + length / measure;
         pair.report(Category::kRepetition, kHypothesis, loop.words, {}, share * weight);
     }
 }

@@ -101,6 +101,7 @@ public:
         for (; next < added.size(); ++next) {
             const Markup& mark = marks(kHypothesis)[added[next]];
             const bool harmless = mark.formatting && !pair_[kHypothesis].marks.misnested;
+            if (harmless) pair_.excuse(kHypothesis, words(mark));
             pair_.report(Category::kMarkup, kHypothesis, words(mark), {}, harmless ? 0.05f : share(mark));
         }
     }

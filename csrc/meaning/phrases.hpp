@@ -52,13 +52,16 @@ private:
     void choose_languages() {
         const uint64_t plausible = segment_->marks.languages = segment_->languages;
         if (size_ >= kSureOfLanguage && !(plausible & (plausible - 1))) return;
-        const uint64_t candidates = size_ < kSureOfLanguage ? plausible | lexicon_->usual_languages() : plausible;
+        const bool is_short = size_ < kSureOfLanguage;
+        uint64_t candidates = is_short ? plausible | lexicon_->usual_languages() : plausible;
         uint8_t votes[64] = {};
         for (int word = 0; word < std::min(size_, kVoters); ++word) {
             if (tokens_[word].kind > Kind::kUnspaced) continue;
             if (by_letter(word)) return;
-            uint64_t known = 0;
-            lexicon_->find(tokens_[word].hash, candidates, [&](Entry entry) { known |= uint64_t{1} << entry.language(); });
+            uint64_t known = is_short ? lexicon_->homes(tokens_[word].hash) : 0;
+            if (!~known) continue;
+            candidates |= known;
+            if (!known) lexicon_->find(tokens_[word].hash, candidates, [&](Entry entry) { known |= uint64_t{1} << entry.language(); });
             for (; known; known &= known - 1) ++votes[__builtin_ctzll(known)];
         }
         int most = 0;

@@ -37,7 +37,7 @@ public:
 private:
     using Relation = encoder::Relation;
 
-    static constexpr int kLongest = 6;  // of a participant, and of what stands between two
+    static constexpr int kLongest = 8;  // of a participant, and of what stands between two
 
     // Words that stay together, and their links.
     struct Block {
@@ -65,12 +65,13 @@ private:
         const int partner = pair_.partner(kHypothesis, here);
         if (pair_.kept(kHypothesis, here)) return partner;
         const Word& word = pair_.word(kHypothesis, here);
-        if (word.person || (word.is(Word::kName) && pair_.token(kHypothesis, here).capitals)) {
+        const bool named = word.is(Word::kName) && pair_.token(kHypothesis, here).capitals;
+        if (word.person || named || (pair_.size(kHypothesis) <= kLongest && !pair_.anchored(kHypothesis, here))) {
             const Letters start = pair_[kHypothesis].words.folded(here).substr(0, 3);
             for (int there = std::max(0, partner - kLongest); there < std::min(pair_.size(kReference), partner + kLongest); ++there) {
                 if (pair_.kept(kReference, there)) continue;
                 if (word.person ? word.person == pair_.word(kReference, there).person
-                                : pair_.token(kReference, there).capitals && pair_[kReference].words.folded(there).substr(0, 3) == start)
+                                : (!named || pair_.token(kReference, there).capitals) && pair_[kReference].words.folded(there).substr(0, 3) == start)
                     return there;
             }
         }
@@ -137,13 +138,18 @@ private:
         if (adposition(roles[0]) != adposition(roles[2]) || adposition(roles[1]) != adposition(roles[3])) return 0;
         const bool marked = adposition(roles[0]) != adposition(roles[1]);
         if (!marked && pair_.lexicon.inflect_for_case(pair_.languages()) && same_forms(x) && same_forms(y)) return 0;
-        const float fit = std::min(pair_.fit(kHypothesis, x.here, y.there), pair_.fit(kHypothesis, y.here, x.there));
+        const float alone = pair_.aloneness(kHypothesis, {x.here.first, y.here.last}, {y.there.first, x.there.last});
+        float fit = std::min(pair_.fit(kHypothesis, x.here, y.there), pair_.fit(kHypothesis, y.here, x.there));
+        // The parser often misreads a bare clause, such as "Dogs chase cats", but then there is little else that it can be.
+        const bool bare_clause = alone == 1 && here.content && x.here.first <= 1 && y.there.first <= 1;
+        if (bare_clause) fit = std::max(fit, 0.85f);
         if (contrasts || (marked && adposition(roles[0]) && adposition(roles[1]))) return ramp(fit, 0.3f, 0.6f);
         const bool named = is_named(x) && is_named(y);
         // With no verb between them, they may be one name or noun phrase that has been turned round.
         const bool around_auxiliary = named && !marked && length(pivots[0]), by_articles = roles[0] && roles[1] && roles[0] != roles[1];
         if (!here.content && !around_auxiliary && !marked && !((by_articles || named) && flipped(x, y))) return 0;
-        if (!may_be_participant(x) || !may_be_participant(y) || (here.content && !has_predicate(pivots[0], pivots[1]))) return 0;
+        if (!may_be_participant(x, bare_clause) || !may_be_participant(y, bare_clause)) return 0;
+        if (here.content && !bare_clause && !has_predicate(pivots[0], pivots[1])) return 0;
         return (named && (here.content || !marked)) || flipped(x, y) ? ramp(fit, 0.45f, 0.7f) : 0.8f * ramp(fit, 0.65f, 0.9f);
     }
 
@@ -173,10 +179,10 @@ private:
     }
 
     // An adverb or an adjective may move freely.
-    bool may_be_participant(const Block& block) const {
+    bool may_be_participant(const Block& block, bool on_either_side) const {
         return any_link(block, [&](Link link) {
             const auto modifies = [](Relation relation) { return relation == Relation::kAdverb || relation == Relation::kAdjective; };
-            return !modifies(relation(kHypothesis, link.here)) && !modifies(relation(kReference, link.there));
+            return modifies(relation(kHypothesis, link.here)) + modifies(relation(kReference, link.there)) <= on_either_side;
         });
     }
 

@@ -60,7 +60,9 @@ private:
         }
         if (chosen < 0 || (worst.category == Category::kOpposite && negation_makes_up(here, chosen))) return;
         const Range others = pair_.phrase(kReference, chosen);
-        pair_.report(worst.category, kHypothesis, words, others, pair_.trusted(worst.weight, kHypothesis, words, others));
+        // A name has many renderings, and a pronoun follows the gender and number of a noun that was freely chosen.
+        const float care = worst.category == Category::kOpposite ? 1 : std::max(0.3f, ramp(pair_.unlike_besides(words, others), 12, 1));
+        pair_.report(worst.category, kHypothesis, words, others, care * pair_.trusted(worst.weight, kHypothesis, words, others));
     }
 
     // "USA" is "United States", but another ending on the same word is a difference of form.
@@ -115,11 +117,14 @@ private:
     // Translators abbreviate as they like, and the words of a long name are mostly plain ones, which have synonyms.
     float fixedness(int side, int word) const {
         if (pair_.word(side, word).named) return 1;
+        // A verb that opens a sentence has a capital too.
+        if (pair_.token(side, word).opens_sentence && pair_[side].traits[word].relation == encoder::Relation::kRoot && pair_.size(side) > 3) return 0;
         const auto capitalised = [&](int at) { return pair_.has(side, at) && pair_.token(side, at).capitals == 1 && !pair_.token(side, at).opens_sentence; };
         const bool before = capitalised(word - 1), after = capitalised(word + 1);
         const bool long_name = (before && (after || capitalised(word - 2))) || (after && capitalised(word + 2));
         const bool acronym = pair_.token(side, word).capitals & 2;
-        return acronym ? 0.2f : long_name ? 0.7f : 1;
+        const bool in_compound = word && pair_[side].words.folded(word - 1) == U"-" && !pair_.token(side, word).after_space;
+        return acronym ? 0.2f : in_compound || long_name ? 0.5f : 1;
     }
 
     // Where either word has a counterpart of its own, the two may only have changed places, as in a list.

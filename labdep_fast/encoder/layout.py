@@ -24,7 +24,7 @@ STEPS_PER_UNIT = 32
 RESPECTS = ("sense", "far", "word", "letters", "phrase", "shared", "order", "arc", "relation", "novel", "case")
 CONFLICTS = (
     "number", "negation", "opposite", "name", "person", "roles", "markup", "repetition",
-    "omission", "addition", "untranslated", "mistranslation",
+    "omission", "addition", "untranslated",
 )  # fmt: skip
 FEATURES = (
     *(f"wording:{respect}-precision" for respect in RESPECTS),

@@ -40,6 +40,7 @@ class Mark(IntEnum):
     SENSE = 11
     AFFIX = 12
     ROLE = 13
+    HOME = 14
 
 
 class Part(IntFlag):
@@ -123,6 +124,8 @@ def _hashes(entry: Entry) -> list[int]:
     phrase = fold(entry.phrase)
     if entry.mark == Mark.AFFIX:
         return [piece_hash(phrase, True)]
+    if entry.mark == Mark.HOME:
+        return [piece_hash(f"{phrase}@", True)]
     if read_by_letter(phrase[0]):
         return [piece_hash(start, False) for start in accumulate(phrase.replace(" ", ""))]
     opens_word = character_class(phrase[0]) != Class.SIGN
