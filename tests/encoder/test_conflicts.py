@@ -88,6 +88,14 @@ def test_missing_words_are_a_conflict_only_where_nothing_else_differs(finder):
     assert "omission" not in conflicts(finder, "On Monday the town shut its damaged crossing.", reference)
 
 
-@pytest.mark.parametrize("reference", ["Yes.", "The ferry leaves the harbour at noon.", "渡轮中午离开港口。"])
+def test_a_synonym_of_one_word_is_not_untranslated(finder):
+    assert "untranslated" in conflicts(finder, "Close", "Fermer")
+    assert not conflicts(finder, "Quitter", "Fermer")
+
+
+PARAGRAPH = " ".join(f"Ferry {number} leaves the harbour at noon." for number in range(60))
+
+
+@pytest.mark.parametrize("reference", ["Yes.", PARAGRAPH, "渡轮中午离开港口。"], ids=["word", "paragraph", "unspaced"])
 def test_runaway_text_scores_under_ten(metric, reference):
     assert metric.pairwise([" ".join([reference] * 40), reference + "." * 3000], [reference]).max() < 10
