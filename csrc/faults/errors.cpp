@@ -21,6 +21,7 @@ constexpr float kLeastCounterpart = 0.5f;  // the cosine at which a word stands 
 constexpr int kLongerCounterpart = 3;      // how many more words the other side may have in an error's place
 constexpr int kSurroundings = 12;          // words on each hand, within which a rewording may have moved things
 constexpr float kLeastSurplus = 0.6f;      // of a run's letters
+constexpr float kMajorRun = 3;             // times the cost of a major word, at which a whole run is major
 constexpr float kLeastForeignShare = 0.25f;
 constexpr int kLongestKatakanaWord = 12, kLongestHanWord = 4;  // letters; a longer stretch is several words
 
@@ -235,7 +236,7 @@ private:
             foreign += comparison_.faults[kHypothesis][word][kForeign] * judge_.weights[kForeign];
             damage += words_[kHypothesis][word].damage;
         }
-        const bool major = worst >= judge_.least_major;
+        const bool major = worst >= judge_.least_major || damage >= kMajorRun * judge_.least_major;
         if (differs_in_form(run, reference)) add(Category::kForm, false, run, reference, 0);
         else if (foreign > kLeastForeignShare * damage) add(Category::kUntranslated, major, run, reference, 0);
         else if (!stands_for(kHypothesis, run, reference) && is_surplus(kHypothesis, run)) add(Category::kAddition, major, run, {}, 0);
@@ -252,7 +253,7 @@ private:
         if (all_of(run, says_little)) return;
         float loss = 0;
         for (int word = run.first; word < run.last; ++word) loss += words_[kReference][word].damage;
-        if (is_surplus(kReference, run)) add(Category::kOmission, loss >= 3 * judge_.least_major, {}, run, 0);
+        if (is_surplus(kReference, run)) add(Category::kOmission, loss >= kMajorRun * judge_.least_major, {}, run, 0);
     }
 
     // Whether the two have the same letters, or words that are spelt alike one for one. Signs do not count.

@@ -65,7 +65,7 @@ inline void find_loops(Pair& pair) {
     if (excess <= 0) return;
     const float share = static_cast<float>(excess) / looped * (0.4f + 0.6f * ramp(static_cast<float>(longer), 0, static_cast<float>(excess)));
     // A paragraph's conflicts are divided by its length later, and that must not happen twice.
-    const auto measure = static_cast<float>(std::clamp(pair.size(kReference), 4, 30));
+    const auto measure = static_cast<float>(std::clamp(pair.size(kReference), 4, 15));
     for (const Loop& loop : pair[kHypothesis].marks.loops) {
         const auto length = static_cast<float>(loop.words.last - loop.words.first);
         const float copies = length / loop.period;

@@ -108,7 +108,8 @@ private:
             const Number& other = numbers(1 - side)[j];
             const bool unrelated = ends_name(side, number) != ends_name(1 - side, other);
             const float weight = unrelated || written_alike(side, number, other) ? 0 : sureness(number, other, fit);
-            if (!weight) continue;
+            // The parts of a date share one word, which is accused once.
+            if (!weight || pair_.settled(side, number.words.first) || pair_.settled(1 - side, other.words.first)) continue;
             matches_[side][i] = matches_[1 - side][j] = kAccused;
             pair_.report(number.month && other.month ? Category::kName : Category::kNumber, side, number.words, other.words, weight);
         }

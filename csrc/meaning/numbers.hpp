@@ -131,6 +131,7 @@ private:
         first = read_before(first, number);
         end = read_after(end, number);
         if (!number.units[0]) share_unit(end, number);
+        else if (terms_[first].scale && !terms_[first].weak_scale) number.weak = false;  // 十元 is surely ten
         if (is_clock(number.units) || number.joined) allow_afternoon(number);
         number.words = {terms_[first].words.first, terms_[end - 1].words.last};
         add(number);
@@ -140,11 +141,13 @@ private:
     void add_parts(int at) {
         const std::u32string_view text = letters(at);
         if (text.size() > kLongestDate) return;  // a match of one part would excuse all the rest
+        const char32_t separator = text.find(U',') != text.npos ? U',' : U'.';  // "51.5,56.5" is two numbers
         for (size_t start = 0, end; start < text.size(); start = end + 1) {
-            for (end = start; end < text.size() && is_digit(text[end]);) ++end;
+            end = std::min(text.find(separator, start), text.size());
+            const Digits part = read_digits(text.substr(start, end - start));
             Number number{terms_[at].words};
-            number.allow(read_digits(text.substr(start, end - start)).values[0]);
-            add(number);
+            for (int i = 0; i < part.readings; ++i) number.allow(part.values[i]);
+            if (number.readings) add(number);
         }
     }
 

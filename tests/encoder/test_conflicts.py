@@ -72,6 +72,7 @@ def test_one_error_loses_to_a_rewording_and_is_named(metric, finder, category, r
         ("The track is 1.2 km long.", "The track is 1,200 metres long."),
         ("Es fielen 2 bis 3 Zoll Regen.", "Es fielen 5 bis 7,5 Zentimeter Regen."),
         ("By 2019, 27 states had joined.", "By 2019,27 states had joined."),
+        ("The range was (51.5, 56.5).", "The range was (51.5,56.5)."),
         ("The exam was not easy.", "The exam was hard."),
         ("She needs anti-hormone therapy.", "She needs antihormone therapy."),
         ("It spread because of COVID-19.", "It spread because of it in 2020."),
@@ -86,6 +87,13 @@ def test_missing_words_are_a_conflict_only_where_nothing_else_differs(finder):
     reference = "The council closed the old bridge on Monday after engineers found deep cracks."
     assert "omission" in conflicts(finder, "The council closed the old bridge on Monday.", reference)
     assert "omission" not in conflicts(finder, "On Monday the town shut its damaged crossing.", reference)
+
+
+def test_a_wrong_date_is_one_conflict(finder):
+    reference = "It opened on 12.03.2020 at last."
+    assert conflicts(finder, "It opened on 17.08.2021 at last.", reference) == conflicts(
+        finder, "It opened on 17.03.2020 at last.", reference
+    )
 
 
 def test_a_synonym_of_one_word_is_not_untranslated(finder):

@@ -103,7 +103,8 @@ def unit_entries(language: str, forms: Forms) -> Iterator[Entry]:
             for pattern in leaves(patterns.get(unit, {}).get(length, {})):
                 before, _, after = map(clean, pattern.partition("{0}"))
                 name = (after or before).rstrip(".")
-                if "{0}" not in pattern or re.fullmatch(r"[a-z]?|.*\d.*", name):
+                # 十年, a decade, is read as ten years.
+                if "{0}" not in pattern or re.fullmatch(r"[a-z]?|.*\d.*|十.*", name):
                     continue
                 short = length == "short" or len(name) < 2
                 for form in [name] if short else forms.of(name, 30_000):
