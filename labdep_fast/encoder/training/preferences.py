@@ -32,10 +32,10 @@ _DAMAGED_SHARE = 0.5  # of groups
 _TIE_WEIGHT = 0.3
 _LEVEL_SLOPE = 0.1  # of the loss, for a standard deviation of people's scores
 _PLAIN_SHARE = 0.25  # words of plain text for each judged word
-_DROPOUT = 0.0
-_BORROWED_SHARE = 0.0
+_DROPOUT = 0.1
+_BORROWED_SHARE = 0.25  # of groups
 _LONGEST_PLAIN = 64
-_WEIGHTS = {"ranks": 1.0, "damage": 0.05, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.1, "classes": 0.2}
+_WEIGHTS = {"ranks": 1.0, "damage": 0.05, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.2, "classes": 0.2}
 
 Spans = Sequence[tuple[int, int, float]]  # characters, and the share of the raters who marked them
 
@@ -105,6 +105,7 @@ def tune(
 
     def losses_at(step: int) -> dict[str, Tensor]:
         rng = random.Random(schedule.seed << 32 | step)
+        torch.manual_seed(rng.getrandbits(32))  # so that a resumed run drops what a whole one would
         unrelated = list(_plain_lines(lines, _PLAIN_SHARE * schedule.batch_words, rng))
         losses = _judged_losses(tuner, sets, batches[step], rng) | _plain_losses(tuner, before, unrelated)
         return {name: _WEIGHTS[name] * loss for name, loss in losses.items()}
