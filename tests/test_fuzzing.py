@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from json_damage import change_one_value, json_in_place_of
 from unshrunk import unshrunk
 
 from labdep_fast import Metric
@@ -37,23 +38,6 @@ FRAGMENTS = re.findall(
 )
 pieces = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=25).map("".join)
 texts = st.builds(lambda piece, times: piece * times, pieces, st.sampled_from([1, 1, 1, 2, 30]))
-any_json = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=3),
-)
-
-
-def json_in_place_of(old):
-    """Mostly a value of the same type and shape, since any other is refused at the first check."""
-    if isinstance(old, list):
-        alike = st.permutations(old)
-    elif isinstance(old, str):
-        alike = st.permutations(old).map("".join) | st.text(max_size=3)
-    elif isinstance(old, bool):
-        alike = st.booleans()
-    else:
-        alike = st.floats() if isinstance(old, float) else st.integers(-1, 300) | st.just(old)
-    return st.sampled_from([alike, alike, alike, any_json]).flatmap(lambda strategy: strategy)
 
 
 @pytest.fixture(scope="module")
@@ -149,14 +133,9 @@ def test_a_model_with_any_field_is_refused_or_scores_in_range(unless_refused, tm
     path = tmp_path_factory.getbasetemp() / "fuzzed.model"
     function = LinearFunction([1, 2]) if linear else KernelFunction(Kernel("poly"), np.eye(2), [1, -1], 0.5)
     Model("fuzzed", ["F", "P"], function, Link([0, 1], [1, 99])).save(path)
-    holder = body = json.loads(path.read_text())
+    body = json.loads(path.read_text())
     del body["checksum"]
-    while True:
-        key = data.draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))
-        if not (isinstance(holder[key], dict | list) and holder[key] and data.draw(st.integers(0, 3))):
-            break
-        holder = holder[key]
-    holder[key] = data.draw(json_in_place_of(holder[key]))
+    change_one_value(data, body)
     path.write_text(json.dumps({**body, "checksum": _checksum(body)}))
     with unless_refused():
         scores = read_model(path).scores(np.array([[0, 0], [0.3, 1]]))

@@ -1,6 +1,5 @@
 """A model's file with an encoder in it opens whole, or is refused in one line."""
 
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 from any_text import short_texts
 from hypothesis import given
 from hypothesis import strategies as st
+from json_damage import change_one_value
 from languages import CLOSE, REFERENCES
 from unshrunk import unshrunk
 
@@ -18,10 +18,6 @@ from labdep_fast.model.model import read_model
 
 HYPOTHESES = [*CLOSE, "He did not pay $1,200.50 on Monday, <b>two</b> km away."]
 TARGETS = [*REFERENCES, "She paid 1.200 euros on Friday, <i>three million</i> miles off."]
-any_json = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=3),
-)
 
 
 @pytest.fixture(scope="module")
@@ -102,17 +98,11 @@ def test_parts_that_do_not_fit_together_are_refused(small, tmp_path, change):
 
 
 @unshrunk
-@given(st.data(), any_json)
-def test_any_setting_is_refused_or_scores_in_range(unless_refused, small, data, value):
+@given(st.data())
+def test_any_setting_is_refused_or_scores_in_range(unless_refused, small, data):
     stored, path = EncoderFile.load(small), small.with_name("set.model")
-    holder = header = copy.deepcopy(stored.header)
-    while True:
-        key = data.draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))
-        if not (isinstance(holder[key], dict | list) and holder[key] and data.draw(st.integers(0, 3))):
-            break
-        holder = holder[key]
-    holder[key] = value
-    EncoderFile(header, stored.arrays).save(path)
+    change_one_value(data, stored.header)
+    stored.save(path)
     with unless_refused():
         model = read_model(path)
         scores = model.scores(model.encoder.errors(HYPOTHESES, TARGETS)[0])
