@@ -14,6 +14,7 @@ using encoder::Token;
 
 constexpr float kExcusedShare = 0.05f;  // of its faults, for an equal thing that is written another way
 constexpr float kLeastMass = 0.05f;
+constexpr float kWordsToTellLanguage = 6;
 constexpr float kLengthSlack = 12;      // letters added to both sides, since ratios of short texts say little
 constexpr float kSentenceWords = 30;
 
@@ -50,6 +51,7 @@ LABDEP_INLINE float find_faults(Comparison& comparison, encoder::MissingGrams& m
     // It asks less where the reference's own words disagree, as in a language that the encoder never met.
     const float coherence = std::sqrt(encoder::dot<isa, kLanguageWidth>(other.language, other.language));
     const float expected = 0.7f * coherence * coherence;
+    const float sureness = std::min(1.0f, other_size / kWordsToTellLanguage);
     comparison.faults[side].resize(size);
     missing.find(own.grams, other.grams);
 
@@ -86,7 +88,7 @@ LABDEP_INLINE float find_faults(Comparison& comparison, encoder::MissingGrams& m
                 const float found = encoder::dot<isa, kLanguageWidth>(traits.language, other.language);
                 if ((found < expected) & !same & token.is_written_in_letters()) {
                     const float as_twin = coherence * encoder::dot<isa, kLanguageWidth>(traits.language, twin_traits.language);
-                    foreign = std::clamp(2 * (expected - std::max(found, as_twin)), 0.0f, 1.0f);
+                    foreign = std::clamp(2 * (expected - std::max(found, as_twin)), 0.0f, 1.0f) * (sureness * sureness);
                 }
             }
         }

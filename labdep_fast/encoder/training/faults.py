@@ -19,6 +19,7 @@ _COST_OF_DISTANCE = 0.001
 _LEAST_MASS = 0.05
 _LENGTH_SLACK = 12
 _LETTER_KINDS = 2
+_WORDS_TO_TELL_LANGUAGE = 6
 _COSTS = len(RESPECTS) + 1
 
 
@@ -139,4 +140,5 @@ def _foreignness(own: Analysed, other: Analysed, partners: Tensor) -> Tensor:
     coherence = language.norm(dim=-1)
     twins = other.languages.gather(1, partners[..., None].expand_as(own.languages))
     nearest = torch.maximum((own.languages * language).sum(-1), coherence * (own.languages * twins).sum(-1))
-    return (2 * (0.7 * coherence * coherence - nearest)).clamp(0, 1) * own.in_letters
+    sureness = (other.real.sum(1, keepdim=True) / _WORDS_TO_TELL_LANGUAGE).clamp(max=1)
+    return (2 * (0.7 * coherence * coherence - nearest)).clamp(0, 1) * sureness.square() * own.in_letters
