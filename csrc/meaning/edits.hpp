@@ -14,6 +14,7 @@ public:
     explicit Edits(Pair& pair) : pair_(pair) {}
 
     void find() {
+        find_preface();
         std::vector<Link>& firm = pair_.findings.links;
         firm.assign(1, {-1, -1});
         for (int here = 0; here < pair_.size(kHypothesis); ++here) {
@@ -30,6 +31,9 @@ public:
     }
 
 private:
+    static constexpr int kLongestPreface = 10;  // words
+    static constexpr float kPrefaceWeight = 0.7f;
+
     // What one side has between two firm words.
     struct Filling {
         float content = 0;  // words that the other side has nothing like, each counted as far as that is so
@@ -37,6 +41,24 @@ private:
         bool core = false;   // one of them is a subject, an object or an item of a list
         bool moved = false;  // some of it stands elsewhere on the other side
     };
+
+    // "Sure!" or "Here is the translation:", before a translation however free, where the reference has no such sign.
+    void find_preface() {
+        const auto first_sign = [&](int side, int within) {
+            for (int word = 0; word < std::min(within, pair_.size(side)); ++word)
+                if (pair_.at_edge(side, word) && Letters(U":!").find(pair_[side].words.folded(word)[0]) != Letters::npos) return word;
+            return -1;
+        };
+        const int sign = first_sign(kHypothesis, kLongestPreface);
+        if (sign < 1 || 2 * (pair_.size(kHypothesis) - sign - 1) < pair_.size(kReference)) return;
+        if (first_sign(kReference, 2 * kLongestPreface) >= 0) return;
+        for (int word = 0; word < sign; ++word)
+            if (pair_.settled(kHypothesis, word) || (is_telling(kHypothesis, word) && pair_.anchored(kHypothesis, word))) return;
+        // The reference may open with the same remark in other words, and a comma.
+        for (int word = 1; word <= sign + 1 && word + 1 < pair_.size(kReference); ++word)
+            if (pair_.at_edge(kReference, word) && !pair_.anchored(kReference, word - 1) && !pair_.kept(kReference, word)) return;
+        pair_.report(Category::kAddition, kHypothesis, {0, sign + 1}, {}, kPrefaceWeight);
+    }
 
     bool is_telling(int side, int word) const { return pair_.word(side, word).is(Word::kContent | Word::kInNumber); }
 

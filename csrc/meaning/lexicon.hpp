@@ -113,9 +113,9 @@ public:
     // Those that are evaluated most, and win a tie.
     uint64_t usual_languages() const { return header_.usual_languages; }
 
-    // Whether most of these languages show a noun's role by its ending, so that its place says little.
+    // Whether at least half of these languages show a noun's role by its ending, so that its place says little.
     bool inflect_for_case(uint64_t languages) const {
-        return 2 * __builtin_popcountll(languages & header_.case_languages) > __builtin_popcountll(languages);
+        return 2 * __builtin_popcountll(languages & header_.case_languages) >= __builtin_popcountll(languages);
     }
 
     // Whether one of these languages spreads a negation over several words.

@@ -33,6 +33,8 @@ struct Word {
 // Kept in step with labdep_fast/encoder/lexicon.py.
 enum Role : uint8_t { kCoordinator = 1, kPassive, kCopula, kFirstArticle, kFirstPreposition = 32, kFirstPostposition = 160 };
 
+constexpr int kCaselessPersons = 1 << 2 | 1 << 5;  // "you" and "it", by the order of PERSONS in meaning_sources/listed.py
+
 struct Number {
     static constexpr int kReadings = 4;
 

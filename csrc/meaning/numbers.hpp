@@ -79,8 +79,6 @@ public:
     }
 
 private:
-    static constexpr size_t kLongestDate = 24;  // letters; or a version, or a list without spaces
-
     bool follows(int at) const { return at > 0 && at < size_ && terms_[at - 1].to == terms_[at].from; }
     bool follows_as(int at, int parts) const { return follows(at) && terms_[at].parts & parts; }
     bool precedes_as(int at, int parts) const { return at >= free_ && follows(at + 1) && terms_[at].parts & parts; }
@@ -140,7 +138,6 @@ private:
 
     void add_parts(int at) {
         const std::u32string_view text = letters(at);
-        if (text.size() > kLongestDate) return;  // a match of one part would excuse all the rest
         const char32_t separator = text.find(U',') != text.npos ? U',' : U'.';  // "51.5,56.5" is two numbers
         for (size_t start = 0, end; start < text.size(); start = end + 1) {
             end = std::min(text.find(separator, start), text.size());

@@ -138,6 +138,7 @@ private:
         if (adposition(roles[0]) != adposition(roles[2]) || adposition(roles[1]) != adposition(roles[3])) return 0;
         const bool marked = adposition(roles[0]) != adposition(roles[1]);
         if (!marked && pair_.lexicon.inflect_for_case(pair_.languages()) && same_forms(x) && same_forms(y)) return 0;
+        if (!marked && (keeps_case(x) || keeps_case(y))) return 0;
         const float alone = pair_.aloneness(kHypothesis, {x.here.first, y.here.last}, {y.there.first, x.there.last});
         float fit = std::min(pair_.fit(kHypothesis, x.here, y.there), pair_.fit(kHypothesis, y.here, x.there));
         // The parser often misreads a bare clause, such as "Dogs chase cats", but then there is little else that it can be.
@@ -171,6 +172,12 @@ private:
 
     bool same_forms(const Block& block) const {
         return !any_link(block, [&](Link link) { return pair_.hash(kHypothesis, link.here) != pair_.hash(kReference, link.there); });
+    }
+
+    // "Ich sage das" is "Das sage ich": most pronouns show their role by their form.
+    bool keeps_case(const Block& block) const {
+        const int word = block.here.first, person = pair_.word(kHypothesis, word).person;
+        return length(block.here) == 1 && person && !(person & kCaselessPersons) && !pair_.is_unspaced(kHypothesis, word) && same_forms(block);
     }
 
     bool is_named(const Block& block) const {

@@ -73,6 +73,7 @@ def test_one_error_loses_to_a_rewording_and_is_named(metric, finder, category, r
         ("Es fielen 2 bis 3 Zoll Regen.", "Es fielen 5 bis 7,5 Zentimeter Regen."),
         ("By 2019, 27 states had joined.", "By 2019,27 states had joined."),
         ("The range was (51.5, 56.5).", "The range was (51.5,56.5)."),
+        ("Ich sage das als Freund.", "Das sage ich als Freund."),
         ("The exam was not easy.", "The exam was hard."),
         ("She needs anti-hormone therapy.", "She needs antihormone therapy."),
         ("It spread because of COVID-19.", "It spread because of it in 2020."),
@@ -87,6 +88,13 @@ def test_missing_words_are_a_conflict_only_where_nothing_else_differs(finder):
     reference = "The council closed the old bridge on Monday after engineers found deep cracks."
     assert "omission" in conflicts(finder, "The council closed the old bridge on Monday.", reference)
     assert "omission" not in conflicts(finder, "On Monday the town shut its damaged crossing.", reference)
+
+
+def test_a_preface_is_an_addition_before_a_free_translation_too(finder):
+    reference, free = "The council closed the old bridge on Monday.", "On Monday the town shut its ancient crossing."
+    assert "addition" in conflicts(finder, f"Certainly! {free}", reference)
+    assert "addition" not in conflicts(finder, free, reference)
+    assert "addition" not in conflicts(finder, f"Warning: {free}", f"Caution: {reference}")
 
 
 def test_a_wrong_date_is_one_conflict(finder):
