@@ -105,7 +105,9 @@ private:
         if (surplus <= 0) return;
         // Good translations often differ by one modifier, but seldom lack a participant.
         const float weight = ramp(surplus * (side == kReference && more.core ? 1.7f : 1), 0.8f, 3.2f);
-        pair_.report(side == kHypothesis ? Category::kAddition : Category::kOmission, side, ranges[side], {}, weight * ramp(besides, 1 + surplus, 0));
+        Range words = ranges[side];
+        while (pair_.at_edge(side, words.first) && !is_telling(side, words.first)) ++words.first;  // the end of the clause before
+        pair_.report(side == kHypothesis ? Category::kAddition : Category::kOmission, side, words, {}, weight * ramp(besides, 1 + surplus, 0));
     }
 
     Pair& pair_;
