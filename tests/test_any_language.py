@@ -137,3 +137,13 @@ def test_what_parse_writes_scores_as_its_text(labdep, tmp_path, options):
     labdep("parse", text, "-o", parsed, "-k", 1, *options)
     results = [labdep("score", other, "-i", path, "-sl", "-b", "-w", 17).stdout for path in (text, parsed)]
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(("first_letter", "joint"), [(0x13A0, " "), (0x0780, " "), (0x0F49, "་")])
+def test_scripts_that_the_vocabulary_lacks_are_on_the_scale(metric, first_letter, joint):
+    """Made-up words in Cherokee, Thaana and Tibetan letters."""
+    letters = np.random.default_rng(0).integers(first_letter, first_letter + 30, (2, 20, 4))
+    reference, unrelated = (["".join(map(chr, word)) for word in words] for words in letters)
+    close = [*reference[:9], unrelated[0], *reference[10:]]
+    near, far = metric.pairwise([joint.join(close), joint.join(unrelated)], [joint.join(reference)])[:, 0]
+    assert near > 70 and far < 30

@@ -61,6 +61,10 @@ private:
 
     std::u32string_view letters_since(uint32_t first) const { return {words_->letters.data() + first, letters_ - first}; }
 
+    std::u32string_view letters_up_to(uint32_t last, uint32_t most) const {
+        return {words_->letters.data() + last - std::min(last, most), std::min(last, most)};
+    }
+
     uint32_t add_letters(uint32_t start) {
         const uint32_t first = letters_;
         char32_t* out = words_->letters.data() + first;
@@ -148,6 +152,8 @@ private:
             const size_t before = pieces.ids.size();
             if (!wholes_[word] && (token.kind == Kind::kLetters || token.kind == Kind::kDigits))
                 add_cut(words_->folded(word), token.hash, pieces.ids);
+            else if (!wholes_[word] && token.kind == Kind::kUnspaced)  // one letter says little without the two before it
+                pieces.ids.push_back(vocabulary_->stand_in(piece_hash(letters_up_to(token.last, 3), false)));
             else pieces.ids.push_back(token.kind == Kind::kMarkup ? kUnknownPiece : wholes_[word]);
             const int casing = (token.capitals > 1) + (token.capitals == 1) * (3 - token.opens_sentence);
             const int form = token.kind == Kind::kLetters ? casing : 3 + static_cast<int>(token.kind);
@@ -165,7 +171,7 @@ private:
             return;
         }
         const auto& cuts = cutter_.cut(*vocabulary_, letters, true);
-        for (const auto& cut : cuts) ids.push_back(cut.piece);
+        for (const auto& cut : cuts) ids.push_back(cut.piece ? cut.piece : vocabulary_->stand_in(extend_hash(hash, cut.end)));
         if (cuts.size() > std::size(known.pieces)) return;
         known = {vocabulary_->serial, hash, {-1, -1, -1, -1}};
         std::copy(ids.end() - cuts.size(), ids.end(), known.pieces);

@@ -67,6 +67,9 @@ struct Vocabulary {
     // It rules out nine in ten of the strings that are no piece, and is small enough to stay in the cache.
     bool may_have(uint64_t hash) const { return filter[hash >> (64 - kBucketBits)] >> (hash >> (60 - kBucketBits) & 15) & 1; }
 
+    // Some piece, for letters that have none. With one vector for them all, any two words of such a script would match.
+    int32_t stand_in(uint64_t hash) const { return 1 + static_cast<int32_t>((hash >> 32) % entry_count); }
+
     // GCC drops a call that does nothing but prefetch, unless it has inlined it first.
     LABDEP_INLINE void prefetch(uint64_t hash) const { __builtin_prefetch(buckets + (hash >> (64 - kBucketBits))); }
 
