@@ -23,7 +23,7 @@ WEIGHTS = {"wmt23-mqm": 3.0, "wmt23-weak": 1.0, "wmt21-unjudged": 0.7, "wmt20-da
 WEIGHTS |= dict.fromkeys(["wmt20-mqm", "wmt21-mqm-spans", "ted21-mqm-spans"], 2.0)
 OTHER_WEIGHT = 0.3
 IMITATION_WORDS = 30_000_000
-TUNING_WORDS = 32_000_000
+TUNING_WORDS = 44_000_000
 
 
 def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:

@@ -92,6 +92,7 @@ struct Analysis {
     float mass = 0;                         // how much there is to translate, were this the reference
     float language[kLanguageWidth] = {};    // the mean over the words: short where they disagree
     uint64_t languages = 0;                 // bit i is set if the text may well be in the encoder's language i
+    int words_in_letters = 0;
     meaning::Marks marks;
 
     int size() const { return words.size(); }

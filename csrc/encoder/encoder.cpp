@@ -74,6 +74,7 @@ LABDEP_INLINE void find_languages(const Encoder& encoder, Analysis& analysis) {
         for (int k = 0; k < kLanguageWidth; ++k) sum[k] += analysis.traits[word].language[k];
         ++words;
     }
+    analysis.words_in_letters = words;
     for (int k = 0; k < kLanguageWidth; ++k) analysis.language[k] = sum[k] / std::max(words, 1);
     float best = -1;
     for (int language = 0; language < encoder.languages; ++language) {

@@ -14,7 +14,7 @@ using encoder::Token;
 
 constexpr float kExcusedShare = 0.05f;  // of its faults, for an equal thing that is written another way
 constexpr float kLeastMass = 0.05f;
-constexpr float kWordsToTellLanguage = 6;
+constexpr float kTooFewToTellLanguage = 2, kEnoughToTellLanguage = 7;  // words
 constexpr float kLengthSlack = 12;      // letters added to both sides, since ratios of short texts say little
 constexpr float kSentenceWords = 30;
 
@@ -51,7 +51,7 @@ LABDEP_INLINE float find_faults(Comparison& comparison, encoder::MissingGrams& m
     // It asks less where the reference's own words disagree, as in a language that the encoder never met.
     const float coherence = std::sqrt(encoder::dot<isa, kLanguageWidth>(other.language, other.language));
     const float expected = 0.7f * coherence * coherence;
-    const float sureness = std::min(1.0f, other_size / kWordsToTellLanguage);
+    const float sureness = meaning::ramp(other.words_in_letters, kTooFewToTellLanguage, kEnoughToTellLanguage);
     comparison.faults[side].resize(size);
     missing.find(own.grams, other.grams);
 

@@ -35,7 +35,7 @@ from labdep_fast.training.judged import read_groups, require_columns
 log = logging.getLogger(__name__)
 
 HIDDEN, DILATIONS = 64, (1, 2, 4)
-MARKING = finishing.Marking(errors=0.46, major=0.09)  # of the training sets, which hold many poor outputs
+MARKING = finishing.Marking(errors=0.46, major=0.1)  # of the training sets, which hold many poor outputs
 
 _MOST_LANGUAGES = 64
 _PLAIN_LINES = 4000  # of each language, to hold the encoder in place while it is tuned

@@ -19,7 +19,7 @@ _COST_OF_DISTANCE = 0.001
 _LEAST_MASS = 0.05
 _LENGTH_SLACK = 12
 _LETTER_KINDS = 2
-_WORDS_TO_TELL_LANGUAGE = 6
+_TOO_FEW_TO_TELL_LANGUAGE, _ENOUGH_TO_TELL_LANGUAGE = 2, 7
 _COSTS = len(RESPECTS) + 1
 
 
@@ -140,5 +140,6 @@ def _foreignness(own: Analysed, other: Analysed, partners: Tensor) -> Tensor:
     coherence = language.norm(dim=-1)
     twins = other.languages.gather(1, partners[..., None].expand_as(own.languages))
     nearest = torch.maximum((own.languages * language).sum(-1), coherence * (own.languages * twins).sum(-1))
-    sureness = (other.real.sum(1, keepdim=True) / _WORDS_TO_TELL_LANGUAGE).clamp(max=1)
+    few, enough = _TOO_FEW_TO_TELL_LANGUAGE, _ENOUGH_TO_TELL_LANGUAGE
+    sureness = ((counted.sum(1) - few) / (enough - few)).clamp(0, 1)
     return (2 * (0.7 * coherence * coherence - nearest)).clamp(0, 1) * sureness.square() * own.in_letters

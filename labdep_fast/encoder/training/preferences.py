@@ -35,7 +35,7 @@ _PLAIN_SHARE = 0.25  # words of plain text for each judged word
 _DROPOUT = 0.1
 _BORROWED_SHARE = 0.25  # of groups
 _LONGEST_PLAIN = 64
-_WEIGHTS = {"ranks": 1.0, "damage": 0.05, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.2, "classes": 0.2}
+_WEIGHTS = {"ranks": 1.0, "damage": 0.08, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.2, "classes": 0.2}
 
 Spans = Sequence[tuple[int, int, float]]  # characters, and the share of the raters who marked them
 
