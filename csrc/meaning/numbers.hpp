@@ -215,6 +215,9 @@ private:
             // 一万五 is fifteen thousand.
             if (outer >= 100 && unspaced(at) && is_single_digit(at) && !(follows(at + 1) && terms_[at + 1].scale))
                 number.allow(sum.total() + term.numeral * (outer / 10 - 1));
+            // In 一万一千米 the thousand is counted, and no part of "kilometres".
+            if (outer > 1000 && follows(at + 1) && terms_[at + 1].units[0] && letters(at + 1)[0] == U'千')
+                number.allow((sum.total() - term.numeral) / 1000 + term.numeral);
         }
         number.allow(sum.total());
         return std::max(end, first + 1);

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labdep_fast.encoder.layout import FEATURES
 from labdep_fast.learning.agreement import agreement
 from labdep_fast.learning.judgements import Floats, Judgements
 from labdep_fast.matching.columns import column_group
@@ -25,13 +26,18 @@ class Reliance:
     agreement_lost: float
 
 
+def _type_of(column: str) -> str:
+    if column in FEATURES:
+        return column.removesuffix("-precision").removesuffix("-recall")
+    group = column_group(column)
+    return column.partition(":")[2].removesuffix(SYNONYM_SUFFIX) if group in _TYPED_GROUPS else group
+
+
 def measure_reliance(model: Model, features: Floats, judgements: Judgements, measure: str) -> list[Reliance]:
     """Every type of the model, the most influential first. `features` holds its columns for each item."""
     columns: dict[str, list[int]] = {}
     for index, column in enumerate(model.columns):
-        group = column_group(column)
-        name = column.partition(":")[2].removesuffix(SYNONYM_SUFFIX) if group in _TYPED_GROUPS else group
-        columns.setdefault(name, []).append(index)
+        columns.setdefault(_type_of(column), []).append(index)
     scores = model.scores(features)
     whole, altered, table = agreement(judgements, scores, measure), features.copy(), []
     for name, own in columns.items():

@@ -43,8 +43,13 @@ def test_correlate_reports_each_file_and_their_mean(labdep, judged, tmp_path):
     mean = report["mean"]["pearson"]
     assert list(mean) == ["lfg-f", "mine", "BLEU", "BLEU+1", "chrF"]
     assert mean["mine"]["difference"]["value"] == pytest.approx(np.mean(pearsons) - mean["lfg-f"]["value"])
-    assert "nsubj" in [row["type"] for row in report["types"]["mine"]["rows"]]
+    assert "wording:sense" in [row["type"] for row in report["types"]["mine"]["rows"]]
     assert "Mean over 2 files" in labdep(*arguments).stdout
+
+
+def test_a_model_of_the_paper_relies_on_dependency_types(labdep, judged):
+    report = json.loads(labdep("correlate", judged, "-m", "pr-hv-l", "--types", "-f", "json").stdout)
+    assert "nsubj" in [row["type"] for row in report["types"]["pr-hv-l"]["rows"]]
 
 
 def test_models_of_one_name_stay_apart(judged):

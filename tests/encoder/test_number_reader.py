@@ -65,7 +65,9 @@ def test_words_are_read_by_value(conflict, in_words, frame, number):
     assert conflict(in_words(number), number + 1, frame)
 
 
-@pytest.mark.parametrize(("words", "digits"), [("一万一千步", "11000步"), ("二十分", "20分"), ("五千米", "5公里")])
+@pytest.mark.parametrize(
+    ("words", "digits"), [("一万一千步", "11000步"), ("二十分", "20分"), ("五千米", "5公里"), ("一万一千米", "11000米")]
+)
 def test_a_scale_after_a_numeral_starts_no_other_word(conflict, words, digits):
     assert not conflict(words, digits, "我们昨天一共跑了{}才停下来。")
 

@@ -34,7 +34,7 @@ def test_the_page_ranks_plots_and_links_to_each_system(shown, examples):
     assert "b: significantly worse than a" in page.inner_text(".gate")
 
     page.get_by_role("link", name="b", exact=True).click()
-    worst = result.systems[2].results[0].segment_scores.argmin()
+    worst = ((100 - result.systems[2].results[0].segment_scores) * [min(len(line), 40) for line in reference]).argmax()
     assert page.locator(":target .example").first.locator("dd").all_inner_texts() == [reference[worst], b[worst]]
     page.set_viewport_size({"width": 400, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 400

@@ -68,7 +68,7 @@ def test_asking_for_parses_gives_the_papers_features(labdep, refused, judged, tm
 def test_groups_are_columns_of_the_whole():
     texts = ["He paid 13 euros."], [["He paid 12 euros."]]
     whole, part = Metric().features(*texts), Metric().features(*texts, "meaning,whole")
-    assert [name.partition(":")[0] for name in part.names] == 8 * ["meaning"] + 3 * ["whole"]
+    assert [name.partition(":")[0] for name in part.names] == 11 * ["meaning"] + 3 * ["whole"]
     assert part.matrix[0].tolist() == [whole.matrix[0, whole.names.index(name)] for name in part.names]
     with pytest.raises(InputError, match="lfg-f has none"):
         Metric("lfg-f").features(*texts, "wording")
