@@ -14,13 +14,13 @@ from labdep_fast.text.lines import read_lines
 
 
 def best_systems(metric: Metric, data: Path) -> dict[str, list[float]]:
-    """By target language, the highest corpus score in each development set and among the WMT24 outputs."""
+    """By target language, the highest corpus score in each WMT22 set and among the WMT24 outputs."""
     found: dict[str, list[float]] = {}
-    for path in sorted(data.glob("judgements/dev/*/*.tsv.gz")):
+    for path in sorted(data.glob("judgements/dev/wmt22-mqm/*.tsv.gz")):
         judged = read_judgements(path)
         scores = metric.segment_scores(judged.hypotheses, [judged.references])[judged.item]
         means = np.bincount(judged.system, scores) / np.bincount(judged.system)
-        found.setdefault(path.name[3:5], []).append(means[means < 99].max())  # a "system" may be the reference
+        found.setdefault(path.name[3:5], []).append(means.max())
     for folder in sorted(data.glob("parallel/wmt24/mt/*")):
         references = [list(read_lines(data / f"parallel/wmt24/{folder.name[3:]}.txt"))]
         scores = [metric.corpus_score(list(read_lines(path)), references).score for path in folder.iterdir()]
