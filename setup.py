@@ -28,4 +28,5 @@ setup(
         build_dir="build/checked" if CHECKED else "build/cython",
         compiler_directives={"language_level": 3, "boundscheck": CHECKED, "wraparound": False, "cdivision": True},
     ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
 )

@@ -31,7 +31,7 @@ FIRST_WEIGHTS = np.array([*_SIDE, 0.3, *_SIDE, 0.1, 0.05, 0.05])  # where a new 
 # too little weight for a wrong number to lose to a harmless rewording. They are set, in units of unrelated text.
 CONFLICT_LOSS = 0.3
 # Losses with their scores. Past the last, the score falls with the cube of the loss.
-_SCALE = {0.0: 100.0, 0.2: 87.0, 0.5: 73.0, 0.7: 46.0, 0.92: 16.0}
+_SCALE = {0.0: 100.0, 0.2: 85.0, 0.5: 72.0, 0.7: 46.0, 0.92: 16.0}
 _SVM_GROUPS = 6000
 _SVM_C = 1000.0
 _PRIOR = 3.0

@@ -5,7 +5,7 @@ import re
 
 from labdep_fast.model.names import BUNDLED
 
-FIGURE = re.compile(r"(@[0-9a-f]+|-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?)")
+FIGURE = re.compile(r"(@[0-9a-f]+|[-+]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?)")
 # A model that an example trains has a hash that follows the last bit of the CPU's BLAS.
 STABLE_HASH_OWNER = re.compile(rf"({'|'.join(BUNDLED)}|builtin-\w+)$")
 
