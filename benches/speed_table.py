@@ -1,12 +1,11 @@
-"""The main figures of docs/results/speed.md, in about five minutes: speed_table.py DATA [PYTEST OPTION...]
+"""The main tables of docs/results/speed.md: speed_table.py DATA [PYTEST OPTION...]
 
-The first table is run with the CPU's widest instructions, and again with AVX2 alone. The second is run once.
+Set LABDEP_SIMD=avx2 to time a CPU with AVX-512 as one without.
 """
 
 from __future__ import annotations
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -48,25 +47,25 @@ SIZES = {
 Figures = dict[str, dict[str, float]]  # what each benchmark has reported
 
 
-def run(names: Iterable[str], options: list[str], **environment: str) -> Figures:
+def run(names: Iterable[str], options: list[str]) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
         output, paths = Path(folder, "figures.json"), [Path(__file__).parent / name for name in names]
         command = [sys.executable, "-m", "pytest", *paths, "-q", "--benchmark-quiet", f"--benchmark-json={output}"]
-        subprocess.run([*command, *options], env=os.environ | environment, stdout=sys.stderr, check=True)
+        subprocess.run([*command, *options], stdout=sys.stderr, check=True)
         found = json.loads(output.read_text())["benchmarks"]
     return {each["fullname"].rpartition("/")[2]: each["extra_info"] for each in found}
 
 
-def race_table(widest: Figures, avx2: Figures) -> Iterator[list[str]]:
+def race_table(found: Figures) -> Iterator[list[str]]:
     def cells(figures: dict[str, float]) -> list[str]:
         if "ratio" not in figures:
             return [f"{figures['per_second']:,.0f}", ""]
         return [f"{figures['ours_per_second']:,.0f}", f"{figures['ratio']:.2f}"]
 
-    yield ["Work", "Peer", "Pairs a CPU second", "Multiple of the peer", "With AVX2: pairs", "multiple"]
+    yield ["Work", "Peer", "Pairs a CPU second", "Multiple of the peer"]
     for name, labels in RACES.items():
-        if name in widest:
-            yield [*labels, *cells(widest[name]), *cells(avx2[name])]
+        if name in found:
+            yield [*labels, *cells(found[name])]
 
 
 def size_table(found: Figures) -> Iterator[list[str]]:
@@ -79,10 +78,9 @@ def size_table(found: Figures) -> Iterator[list[str]]:
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    options = [f"--data={sys.argv[1]}", "--large", *sys.argv[2:]]
-    avx2, widest = run(RACES, options, LABDEP_SIMD="avx2"), run([*RACES, *SIZES], options, LABDEP_SIMD="")
-    print_table(race_table(widest, avx2))
-    print_table(size_table(widest))
+    found = run([*RACES, *SIZES], [f"--data={sys.argv[1]}", "--large", *sys.argv[2:]])
+    print_table(race_table(found))
+    print_table(size_table(found))
 
 
 if __name__ == "__main__":
