@@ -71,7 +71,8 @@ inline void read_markup(const encoder::Words& words, Marks& marks) {
     for (int word = 0; word < words.size(); ++word) {
         if (words.tokens[word].kind != encoder::Kind::kMarkup) continue;
         const markup::Text written = words.written(word);
-        if (written[0] == U'<') marks.markup.push_back(markup::read_tag(words, word));
+        // A damaged table of characters can leave a tag too short to read.
+        if (written[0] == U'<' && words.folded(word).size() > 2) marks.markup.push_back(markup::read_tag(words, word));
         else if (encoder::markup::among(written[0], U"{$%"))
             marks.markup.push_back({word, Markup::kPlaceholder, false, 0, markup::placeholder_value(written, next_argument)});
         else marks.markup.push_back({word, Markup::kAddress, false, 0, words.tokens[word].hash});

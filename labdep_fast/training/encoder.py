@@ -20,7 +20,7 @@ from labdep_fast._version import __version__
 from labdep_fast.encoder.layout import FEATURES, WIDTH
 from labdep_fast.encoder.stored import EncoderFile, aligned_copy
 from labdep_fast.encoder.training.export import network_arrays
-from labdep_fast.encoder.training.preferences import JudgedSet, Tuner, tune
+from labdep_fast.encoder.training.preferences import JudgedSet, Tuner, level_languages, tune
 from labdep_fast.encoder.vocabulary import Vocabulary
 from labdep_fast.errors import InputError
 from labdep_fast.metric.rows import line_of
@@ -38,6 +38,7 @@ HIDDEN, DILATIONS = 64, (1, 2, 4)
 MARKING = finishing.Marking(errors=0.46, major=0.1)  # of the training sets, which hold many poor outputs
 
 _MOST_LANGUAGES = 64
+_LEVELLING_STEPS = 500
 _PLAIN_LINES = 4000  # of each language, to hold the encoder in place while it is tuned
 _PASSES, _MOST_WORDS = 3, 30_000_000  # over the judgements, unless the recipe says how many words
 
@@ -99,7 +100,10 @@ def train_encoder(recipe: EncoderRecipe, work: Path, device: str | None = None) 
     plain = [lines[:_PLAIN_LINES] for lines in texts.values()] or [[g.reference for g in s.groups] for s in sets]
     tuner = Tuner(stored, start, len(sets)).to(place)
     key = _key({name: value for name, value in record.items() if name != "lexicon"})
-    tune(tuner, sets, plain, _tuning_schedule(recipe, sets), work / f"tuning-{key}.pt")
+    schedule = _tuning_schedule(recipe, sets)
+    tune(tuner, sets, plain, schedule, work / f"tuning-{key}.pt")
+    if len(texts) > 1:
+        level_languages(tuner, plain, min(schedule.steps, _LEVELLING_STEPS), recipe.seed)
 
     log.info("fitting the SVM")
     arrays = stored.arrays | network_arrays(tuner.network)

@@ -94,12 +94,14 @@ def fit_weights(finder: FaultFinder, sets: Sequence[JudgedSet], start: Floats, s
 
 
 def on_scale(finder: FaultFinder, weights: Floats, plain: Sequence[Sequence[str]], seed: int) -> Floats:
-    """All the weights, scaled so that a line loses UNRELATED_LOSS against another of its language and length."""
+    """All the weights, scaled so that in each language a line usually loses UNRELATED_LOSS or more against another."""
     rng, losses = random.Random(seed), []
     for lines in plain:
         lines = sorted(rng.sample(lines, min(len(lines), 200)), key=len)
-        losses += (-finder.text_rows(lines[1:], lines[:-1])[:, :LEARNED] @ weights).tolist()
-    usual = float(np.median(losses)) if any(losses) else UNRELATED_LOSS
+        found = -finder.text_rows(lines[1:], lines[:-1])[:, :LEARNED] @ weights
+        if found.any():
+            losses.append(float(np.median(found[found > 0])))
+    usual = min(losses, default=UNRELATED_LOSS)
     return np.concatenate([weights * UNRELATED_LOSS / usual, np.full(len(CONFLICTS), CONFLICT_LOSS)])
 
 

@@ -127,3 +127,10 @@ def test_any_contents_are_refused_or_stay_inside_the_text(unless_refused, small,
         for hypothesis, segment in zip(hypotheses, finder.encode(hypotheses), strict=True):
             assert all(0 <= start < end <= len(hypothesis) for start, end in segment.spans)
             assert all(-1 <= head < len(segment) for head in segment.heads)
+
+
+def test_a_tag_of_which_damage_leaves_one_letter(small):
+    """Under .ci/sanitizers, reading past it aborts."""
+    stored = EncoderFile.load(small)
+    stored.arrays["characters"][[ord("b"), ord(">")]] = 0
+    assert np.isfinite(FaultFinder(stored).text_rows(["Press <b>"], ["Hit <b>"])).all()

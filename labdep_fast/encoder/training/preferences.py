@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from labdep_fast._util.fitting import Schedule, run_steps
+from labdep_fast.encoder.layout import OUTPUTS
 from labdep_fast.encoder.stored import EncoderFile
 from labdep_fast.encoder.training.damage import DAMAGES
 from labdep_fast.encoder.training.export import piece_vectors, restored_network
@@ -35,6 +36,7 @@ _PLAIN_SHARE = 0.25  # words of plain text for each judged word
 _DROPOUT = 0.1
 _BORROWED_SHARE = 0.25  # of groups
 _LONGEST_PLAIN = 64
+_LEVELLING_WORDS, _LEVELLING_RATE = 1500, 4e-3
 _WEIGHTS = {"ranks": 1.0, "damage": 0.08, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.2, "classes": 0.2}
 
 Spans = Sequence[tuple[int, int, float]]  # characters, and the share of the raters who marked them
@@ -264,11 +266,37 @@ def _plain_losses(tuner: Tuner, before: Network, lines: Sequence[str]) -> dict[s
 
     classes = divergence(head_scores(now, read.real), head_scores(then, read.real)) + 3 * drift("language")
     classes += divergence(now["relation"], then["relation"]) + 0.05 * (now["name"] - then["name"])[..., 0].square()
-    unrelated = tuner.compared(read, now, [(first, first + 1) for first in range(0, len(read.real), 2)])
     return {
         "vectors": (drift("vector") * read.real).sum() / read.real.sum(),
         "classes": (classes * read.real).sum() / read.real.sum(),
-        "scale": nn.functional.huber_loss(
-            (unrelated.rates() @ tuner.weights / UNRELATED_LOSS).clamp(min=0.1).log(), torch.zeros_like(unrelated.mass)
-        ),
+        "scale": _scale_loss(tuner, read, now),
     }
+
+
+def _scale_loss(tuner: Tuner, read: _Read, outputs: Outputs) -> Tensor:
+    unrelated = tuner.compared(read, outputs, [(first, first + 1) for first in range(0, len(read.real), 2)])
+    errors = (unrelated.rates() @ tuner.weights / UNRELATED_LOSS).clamp(min=0.1).log()
+    return nn.functional.huber_loss(errors, torch.zeros_like(errors))
+
+
+def level_languages(tuner: Tuner, plain: Sequence[Sequence[str]], steps: int, seed: int) -> None:
+    """Unrelated text comes to lose alike in every language, as it does not where only some have judgements.
+
+    Only a word's share of its reference's length is trained, which hardly changes the order of a sentence's translations.
+    """
+    lines = [short for texts in plain if (short := _by_length(tuner.vocabulary, texts))]
+    output, rng = tuner.network.output, random.Random(seed)
+    tuner.requires_grad_(False)
+    optimizer = torch.optim.Adam(output.requires_grad_().parameters())
+    row = sum(list(OUTPUTS.values())[: list(OUTPUTS).index("costs") + 1]) - 1
+    others = torch.arange(output.out_features) != row
+    for step in range(steps):
+        optimizer.param_groups[0]["lr"] = _LEVELLING_RATE * (1 - step / steps)
+        read = tuner.read(list(_plain_lines(lines, _LEVELLING_WORDS, rng)))
+        loss = _scale_loss(tuner, read, tuner.network(read.embedded, read.real))
+        for parameter, gradient in zip(
+            output.parameters(), torch.autograd.grad(loss, [*output.parameters()]), strict=True
+        ):
+            parameter.grad = gradient
+            gradient[others] = 0
+        optimizer.step()
