@@ -59,7 +59,7 @@ def test_any_text_scores_as_its_conllu_does(metric, tmp_path_factory, hypothesis
     path = tmp_path_factory.getbasetemp() / "fuzzed.conllu"
     path.write_bytes((format_segment(parsed[0], 1) + format_segment(parsed[1], 2)).encode())
     stored_hypothesis, stored_reference = read_conllu(path)
-    for each in metric, Metric(jobs=1):
+    for each in metric.without_language_check(), Metric(jobs=1):
         from_text, from_file = each.row_scores([hypothesis, stored_hypothesis], [[reference], [stored_reference]])
         assert 0 <= from_text == from_file <= 100
 
