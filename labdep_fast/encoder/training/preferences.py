@@ -282,7 +282,7 @@ def _scale_loss(tuner: Tuner, read: _Read, outputs: Outputs) -> Tensor:
 def level_languages(tuner: Tuner, plain: Sequence[Sequence[str]], steps: int, seed: int) -> None:
     """Unrelated text comes to lose alike in every language, as it does not where only some have judgements.
 
-    Only a word's share of its reference's length is trained, which hardly changes the order of a sentence's translations.
+    Only a word's share of its reference's length is trained, which hardly reorders a sentence's translations.
     """
     lines = [short for texts in plain if (short := _by_length(tuner.vocabulary, texts))]
     output, rng = tuner.network.output, random.Random(seed)
