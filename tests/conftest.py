@@ -104,3 +104,8 @@ def unless_refused():
     yield block
     print(f"{sum(reached)} of {len(reached)} examples were not refused")
     assert sum(reached) >= len(reached) / 5
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Parallel workers must find the same names, and compressed bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
