@@ -101,9 +101,7 @@ def tune(
     """`plain` holds lines of each language, on which the encoder is kept near what it was."""
     before = copy.deepcopy(tuner.network).requires_grad_(False)
     batches = _batches(tuner.vocabulary, sets, schedule)
-    lines = [short for texts in plain if (short := _by_length(tuner.vocabulary, texts))]
-    if not lines:
-        raise InputError(f"every line of the text has over {MOST_WORDS} words; give a sentence or a paragraph a line")
+    lines = _short_lines(tuner.vocabulary, plain)
 
     def losses_at(step: int) -> dict[str, Tensor]:
         rng = random.Random(schedule.seed << 32 | step)
@@ -134,6 +132,13 @@ def _batches(vocabulary: Vocabulary, sets: Sequence[JudgedSet], schedule: Schedu
     ends = np.flatnonzero(np.diff(np.cumsum(table[:, 3]) // schedule.batch_words)) + 1
     batches = np.split(table[:, :2], ends)
     return [batches[index] for index in np.resize(rng.permutation(len(batches)), schedule.steps)]
+
+
+def _short_lines(vocabulary: Vocabulary, plain: Sequence[Sequence[str]]) -> list[list[str]]:
+    lines = [short for texts in plain if (short := _by_length(vocabulary, texts))]
+    if not lines:
+        raise InputError(f"every line of the text has over {MOST_WORDS} words; give a sentence or a paragraph a line")
+    return lines
 
 
 def _by_length(vocabulary: Vocabulary, texts: Sequence[str]) -> list[str]:
@@ -284,7 +289,7 @@ def level_languages(tuner: Tuner, plain: Sequence[Sequence[str]], steps: int, se
 
     Only a word's share of its reference's length is trained, which hardly reorders a sentence's translations.
     """
-    lines = [short for texts in plain if (short := _by_length(tuner.vocabulary, texts))]
+    lines = _short_lines(tuner.vocabulary, plain)
     output, rng = tuner.network.output, random.Random(seed)
     tuner.requires_grad_(False)
     optimizer = torch.optim.Adam(output.requires_grad_().parameters())
@@ -293,10 +298,9 @@ def level_languages(tuner: Tuner, plain: Sequence[Sequence[str]], steps: int, se
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = _LEVELLING_RATE * (1 - step / steps)
         read = tuner.read(list(_plain_lines(lines, _LEVELLING_WORDS, rng)))
-        loss = _scale_loss(tuner, read, tuner.network(read.embedded, read.real))
-        for parameter, gradient in zip(
-            output.parameters(), torch.autograd.grad(loss, [*output.parameters()]), strict=True
-        ):
-            parameter.grad = gradient
-            gradient[others] = 0
+        optimizer.zero_grad()
+        _scale_loss(tuner, read, tuner.network(read.embedded, read.real)).backward()
+        for parameter in output.parameters():
+            assert parameter.grad is not None
+            parameter.grad[others] = 0
         optimizer.step()

@@ -10,7 +10,7 @@ from itertools import chain
 import torch
 from torch import Tensor, nn
 
-from labdep_fast._util.batching import training_dtype
+from labdep_fast._util.batching import autocast, training_dtype
 from labdep_fast.syntax.lexicon import SPELLING_TABLE_ROWS, Lexicon
 from labdep_fast.syntax.training.network import VECTOR_WIDTH, Dropout
 
@@ -68,7 +68,7 @@ class Embeddings(nn.Module):
             return rows
         # Rounding the row count lets the CPU library reuse its kernels.
         priors = self.priors[nn.functional.pad(pieces, (0, -len(pieces) % 256))]
-        with torch.autocast("cpu", enabled=training_dtype() == torch.bfloat16):
+        with autocast(torch.device("cpu")):
             return rows + (self.direct(priors) + self.indirect(priors))[: len(pieces)]
 
     def forward(self, words: WordTypes, rows: Tensor, together: int = 1) -> tuple[Tensor, Tensor]:
@@ -104,6 +104,6 @@ class StateInputs(nn.Module):
 
     def forward(self, states: Tensor, rows: Tensor) -> tuple[Tensor, None]:
         chosen = states[nn.functional.pad(rows.view(-1), (0, -rows.numel() % 256))].to(training_dtype())
-        with torch.autocast("cpu", enabled=training_dtype() == torch.bfloat16):
+        with autocast(torch.device("cpu")):
             projected = self.project(self.dropout((chosen - self.mean) * self.scale))
         return projected[: rows.numel()].view(*rows.shape, -1), None
