@@ -19,6 +19,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 #include "core/simd.hpp"
@@ -115,6 +116,7 @@ template <>
 struct Ops<Isa::kAvx2> {
     using Ints = Vector<int32_t, 32>;
     using Floats = Vector<float, 32>;
+    static constexpr Isa kIsa = Isa::kAvx2;
     static constexpr int kRows = 2;
 
     LABDEP_TARGET_AVX2 static void fill(Ints& all, int32_t value) { all = Ints(_mm256_set1_epi32(value)); }
@@ -227,6 +229,21 @@ LABDEP_INLINE void fill(typename Ops::Floats& all, float value) {
     typename Ops::Ints bits;
     Ops::fill(bits, load<int32_t>(&value));
     all = typename Ops::Floats(bits);
+}
+
+#define LABDEP_EACH_OF_TILE(r, rows, v, vectors) \
+    _Pragma("GCC unroll 8") for (int r = 0; r < rows; ++r) _Pragma("GCC unroll 8") for (int v = 0; v < vectors; ++v)
+
+// Adds the products of four bytes of each row, from row_at(r) + at, with some vectors of weights.
+template <class Ops, class Adder = Ops, class Ints, int rows, int vectors, class RowAt>
+LABDEP_INLINE void add_step(Ints (&sums)[rows][vectors], const Ints (&weights)[vectors], RowAt row_at, ptrdiff_t at) {
+    Ints four;
+    LABDEP_EACH_OF_TILE(r, rows, v, vectors) {
+        if (!v) Ops::fill(four, load<int32_t>(row_at(r) + at));
+        Ints sum = sums[r][v];  // a copy, since GCC keeps an array in memory once a part has its address taken
+        Adder::add_products(sum, four, Ints(weights[v]));
+        sums[r][v] = sum;
+    }
 }
 
 }  // namespace labdep::byte_products

@@ -71,16 +71,28 @@ inline Isa chosen_isa() {
 }
 
 #if defined(__x86_64__)
+// Never inlined, so that a kernel which another one calls has the registers to itself.
 template <class Kernel, class... Args>
-LABDEP_TARGET_AVX2 auto run_avx2(Args&&... args) {
+LABDEP_TARGET_AVX2 __attribute__((noinline)) auto run_avx2(Args&&... args) {
     return Kernel::template run<Isa::kAvx2>(std::forward<Args>(args)...);
 }
 
 template <class Kernel, class... Args>
-LABDEP_TARGET_AVX512 auto run_avx512(Args&&... args) {
+LABDEP_TARGET_AVX512 __attribute__((noinline)) auto run_avx512(Args&&... args) {
     return Kernel::template run<Isa::kAvx512>(std::forward<Args>(args)...);
 }
 #endif
+
+// From within a kernel.
+template <class Kernel, Isa isa, class... Args>
+LABDEP_INLINE auto call(Args&&... args) {
+#if defined(__x86_64__)
+    if constexpr (isa == Isa::kAvx512) return run_avx512<Kernel>(std::forward<Args>(args)...);
+    else if constexpr (isa == Isa::kAvx2) return run_avx2<Kernel>(std::forward<Args>(args)...);
+    else
+#endif
+        return Kernel::template run<isa>(std::forward<Args>(args)...);
+}
 
 template <class Kernel, class... Args>
 auto dispatch([[maybe_unused]] Isa isa, Args&&... args) {

@@ -8,7 +8,8 @@
 #include <cmath>
 #include <vector>
 
-#include "encoder/short_sums.hpp"
+#include "core/lines.hpp"
+#include "encoder/products.hpp"
 #include "encoder/splitter.hpp"
 
 namespace labdep::encoder {
@@ -37,7 +38,12 @@ constexpr int kOutputs = sizeof(Outputs) / sizeof(float);
 struct Linear {
     const int8_t* weights;
     const float *scales, *biases;
-    ShortWeights for_avx2;
+    byte_products::ShortWeights for_avx2;
+
+    void prepare_for_avx2(int depth, int columns, int zero) {
+        for_avx2 = {depth, zero};
+        for (int column = 0; column < columns; column += kColumns) for_avx2.add_block(weights + column * depth, kGroupBytes / 2, kGroupBytes);
+    }
 };
 
 struct Layer {
@@ -56,10 +62,10 @@ struct Network {
     void prepare(Isa isa) {
         if (isa != Isa::kAvx2) return;
         for (Layer& layer : layers) {
-            layer.read.for_avx2 = {layer.read.weights, 3 * kWidth, layer.hidden, kSignedZero};
-            layer.write.for_avx2 = {layer.write.weights, layer.hidden, kWidth, 0};
+            layer.read.prepare_for_avx2(3 * kWidth, layer.hidden, kSignedZero);
+            layer.write.prepare_for_avx2(layer.hidden, kWidth, 0);
         }
-        output.for_avx2 = {output.weights, kWidth, kOutputs, kSignedZero};
+        output.prepare_for_avx2(kWidth, kOutputs, kSignedZero);
     }
 
     // How far away a word can change another's outputs.
@@ -79,11 +85,11 @@ public:
         const int size = last - first, margin = network.reach();
         int widest = 0;
         for (const Layer& layer : network.layers) widest = std::max(widest, layer.hidden);
-        float* stream = room(stream_, (size + kSpareRows) * kWidth);
-        uint8_t* bytes = room(bytes_, (size + kSpareRows + 2 * margin) * kWidth) + margin * kWidth;
-        float* hidden = room(hidden_, (size + kSpareRows) * widest);
-        uint8_t* hidden_bytes = room(hidden_bytes_, (size + kSpareRows) * widest);
-        float* outputs = room(outputs_, (size + kSpareRows) * kOutputs);
+        float* stream = stream_.reserve((size + kSpareRows) * kWidth);
+        uint8_t* bytes = bytes_.reserve((size + kSpareRows + 2 * margin) * kWidth) + margin * kWidth;
+        float* hidden = hidden_.reserve((size + kSpareRows) * widest);
+        uint8_t* hidden_bytes = hidden_bytes_.reserve((size + kSpareRows) * widest);
+        float* outputs = outputs_.reserve((size + kSpareRows) * kOutputs);
         std::fill_n(bytes - margin * kWidth, margin * kWidth, kSignedZero);
         std::fill_n(bytes + size * kWidth, margin * kWidth, kSignedZero);
         std::fill_n(stream + size * kWidth, kSpareRows * kWidth, 0.0f);
@@ -91,35 +97,19 @@ public:
         for (int word = first; word < last; ++word) embed(network, pieces, word, stream + (word - first) * kWidth);
         for (const Layer& layer : network.layers) {
             round_stream<isa>(stream, size, bytes);
-            const int step = layer.dilation * kWidth;
-            apply<isa, false>({bytes - step, kWidth, kWidth, 3, step}, size, layer.read, layer.hidden, hidden);
+            call<Read, isa>(layer, bytes, size, hidden);
             for (int at = 0; at < size * layer.hidden; at += kHiddenStep)
                 round_to_bytes<isa, kHiddenStep>(hidden + at, kStepsPerUnit, 0, 0, 255, hidden_bytes + at);
-            apply<isa, true>({hidden_bytes, layer.hidden, layer.hidden}, size, layer.write, kWidth, stream);
+            call<Write, isa>(layer, hidden_bytes, size, stream);
         }
         round_stream<isa>(stream, size, bytes);
-        apply<isa, false>({bytes, kWidth, kWidth}, size, network.output, kOutputs, outputs);
+        call<Output, isa>(network.output, bytes, size, outputs);
         return reinterpret_cast<const Outputs*>(outputs);
     }
 
 private:
     template <Isa isa>
     static constexpr int kStrip = isa == Isa::kAvx512 ? kHiddenStep : kColumns;
-
-    struct alignas(64) Line {
-        unsigned char bytes[64];
-    };
-
-    template <class T>
-    struct Buffer {
-        std::vector<Line> lines;
-    };
-
-    template <class T>
-    static T* room(Buffer<T>& buffer, size_t count) {
-        if (buffer.lines.size() * sizeof(Line) < count * sizeof(T)) buffer.lines.resize(count * sizeof(T) / sizeof(Line) + 1);
-        return reinterpret_cast<T*>(buffer.lines.data());
-    }
 
     static LABDEP_INLINE void embed(const Network& network, const Pieces& pieces, int word, float* __restrict row) {
         const uint32_t first = word ? pieces.ends[word - 1] : 0, last = pieces.ends[word];
@@ -159,22 +149,45 @@ private:
     template <Isa isa, bool adds>
     static LABDEP_INLINE void apply(const Rows& rows, int size, const Linear& linear, int columns, float* out) {
         const Finish<isa, adds> finish{linear.scales, linear.biases, out, columns};
-        [[maybe_unused]] Energies energies;
+        [[maybe_unused]] byte_products::Energies energies;
         if constexpr (isa == Isa::kAvx2)  // the other taps read the same rows, or zeros
-            energies = find_energies<isa>(rows.bytes + rows.tap_stride, size * rows.depth, linear.for_avx2.zero());
+            energies = byte_products::find_energies<isa>(rows.at(0, rows.taps / 2), size * rows.depth, linear.for_avx2.zero());
         for (int column = 0; column < columns; column += kStrip<isa>) {
-            constexpr int vectors = kStrip<isa> / kLanes<isa>;
+            constexpr int vectors = kStrip<isa> / kLanes<isa>, shortest = byte_products::kShortSpan;
             if constexpr (isa == Isa::kAvx2)
-                if (const int span = linear.for_avx2.safe_span(energies, column)) {
-                    multiply_strip<isa, vectors>(rows, 0, size, linear.weights, column, finish, ShortSums<isa>{linear.for_avx2, span});
+                if (const int span = linear.for_avx2.safe_span(energies, column / kColumns)) {
+                    if (span == shortest) multiply_strip<isa, vectors>(rows, 0, size, linear.weights, column, finish, ShortSums<isa, shortest>{linear.for_avx2});
+                    else multiply_strip<isa, vectors>(rows, 0, size, linear.weights, column, finish, ShortSums<isa, 2 * shortest>{linear.for_avx2});
                     continue;
                 }
             multiply_strip<isa, vectors>(rows, 0, size, linear.weights, column, finish, PlainSums<isa>{});
         }
     }
 
-    Buffer<float> stream_, hidden_, outputs_;
-    Buffer<uint8_t> bytes_, hidden_bytes_;
+    struct Read {
+        template <Isa isa>
+        static LABDEP_INLINE void run(const Layer& layer, const uint8_t* bytes, int size, float* hidden) {
+            const int step = layer.dilation * kWidth;
+            apply<isa, false>({bytes - step, kWidth, kWidth, 3, step}, size, layer.read, layer.hidden, hidden);
+        }
+    };
+
+    struct Write {
+        template <Isa isa>
+        static LABDEP_INLINE void run(const Layer& layer, const uint8_t* hidden, int size, float* stream) {
+            apply<isa, true>({hidden, layer.hidden, layer.hidden}, size, layer.write, kWidth, stream);
+        }
+    };
+
+    struct Output {
+        template <Isa isa>
+        static LABDEP_INLINE void run(const Linear& output, const uint8_t* bytes, int size, float* outputs) {
+            apply<isa, false>({bytes, kWidth, kWidth}, size, output, kOutputs, outputs);
+        }
+    };
+
+    Lines<float> stream_, hidden_, outputs_;
+    Lines<uint8_t> bytes_, hidden_bytes_;
 };
 
 }  // namespace labdep::encoder

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/byte_products.hpp"
+#include "core/short_sums.hpp"
 #include "core/simd.hpp"
 
 namespace labdep::encoder {
@@ -43,48 +43,56 @@ struct Rows {
     int depth;  // of one stretch
     int taps = 1;
     ptrdiff_t tap_stride = 0;
+
+    const uint8_t* at(int row, int tap) const { return bytes + row * row_stride + tap * tap_stride; }
 };
 
 // Rows are taken in tiles, so callers leave this many spare rows after the last, to read and to write.
 constexpr int kSpareRows = 2;
 
-#define LABDEP_EACH_OF_TILE(r, v) \
-    _Pragma("GCC unroll 8") for (int r = 0; r < rows; ++r) _Pragma("GCC unroll 8") for (int v = 0; v < vectors; ++v)
-
-// Adds the products over `depth` bytes of some rows to their sums, by Ops::add_products.
-template <Isa isa, class Ops, int rows, int vectors>
-LABDEP_INLINE void add_stretch(Ints<isa> (&sums)[rows][vectors], const uint8_t* bytes, ptrdiff_t row_stride, int depth,
-                               const int8_t* group, ptrdiff_t block_bytes) {
-    constexpr int lanes = kLanes<isa>;
-    const uint8_t* end = bytes + depth;
-    do {
-        Ints<isa> weights[vectors], four;
-        LABDEP_EACH_OF_TILE(r, v) {
-            if (!r) weights[v] = load<Ints<isa>>(group + v * lanes / kColumns * block_bytes + v * lanes % kColumns * 4);
-            if (!v) four = filled<isa>(load<int32_t>(bytes + r * row_stride));
-            Ints<isa> sum = sums[r][v];  // a copy, since GCC keeps an array in memory once a part has its address taken
-            Ops::add_products(sum, four, Ints<isa>(weights[v]));
-            sums[r][v] = sum;
-        }
-        group += kGroupBytes;
-    } while ((bytes += 4) < end);
-}
-
-// One way to work out a tile of a product. short_sums.hpp has another.
-template <Isa isa, class Ops = byte_products::Ops<isa>>
+// One way to work out a tile of a product.
+template <Isa isa, class Adder = byte_products::Ops<isa>>
 struct PlainSums {
-    static constexpr int kRows = std::is_same_v<Ops, byte_products::Ops<isa>> ? 4 : 6;  // that fit in AVX2's registers
+    static constexpr int kRows = std::is_same_v<Adder, byte_products::Ops<isa>> ? 4 : 6;  // that fit in AVX2's registers
 
     template <int rows, int vectors, class Finish>
     LABDEP_INLINE void tile(const Rows& left, int row, const int8_t* right, int column, const Finish& finish) const {
-        const ptrdiff_t tap_bytes = left.depth * kColumns, block_bytes = tap_bytes * left.taps;
-        const int8_t* block = right + column / kColumns * block_bytes;
-        Ints<isa> sums[rows][vectors];
-        LABDEP_EACH_OF_TILE(r, v) sums[r][v] = Ints<isa>{};
-        for (int tap = 0; tap < left.taps; ++tap)
-            add_stretch<isa, Ops>(sums, left.bytes + row * left.row_stride + tap * left.tap_stride,
-                                  left.row_stride, left.depth, block + tap * tap_bytes, block_bytes);
-        LABDEP_EACH_OF_TILE(r, v) finish(row + r, column + v * kLanes<isa>, Ints<isa>(sums[r][v]));
+        constexpr int lanes = kLanes<isa>;
+        const ptrdiff_t block_bytes = left.depth * left.taps * kColumns;
+        const int8_t* group = right + column / kColumns * block_bytes;
+        Ints<isa> sums[rows][vectors], weights[vectors];
+        LABDEP_EACH_OF_TILE(r, rows, v, vectors) sums[r][v] = Ints<isa>{};
+        for (int tap = 0; tap < left.taps; ++tap) {
+            const uint8_t *bytes = left.at(row, tap), *end = bytes + left.depth;
+            do {
+                LABDEP_EACH_OF_TILE(r, 1, v, vectors)
+                    weights[v] = load<Ints<isa>>(group + v * lanes / kColumns * block_bytes + v * lanes % kColumns * 4);
+                byte_products::add_step<byte_products::Ops<isa>, Adder>(sums, weights, [&](int r) { return bytes + r * left.row_stride; }, 0);
+                group += kGroupBytes;
+            } while ((bytes += 4) < end);
+        }
+        LABDEP_EACH_OF_TILE(r, rows, v, vectors) finish(row + r, column + v * lanes, Ints<isa>(sums[r][v]));
+    }
+};
+
+// The other way, for AVX2.
+template <Isa isa, int span>
+struct ShortSums {
+    static constexpr int kRows = 5;
+
+    const byte_products::ShortWeights& weights;
+
+    template <int rows, int vectors, class Finish>
+    LABDEP_INLINE void tile(const Rows& left, int row, const int8_t*, int column, const Finish& finish) const {
+        const int block = column / kColumns, depth = left.depth * left.taps;
+        Ints<isa> totals[rows][vectors];
+        LABDEP_EACH_OF_TILE(r, rows, v, vectors) totals[r][v] = weights.left_out(block, v, 0, depth);
+#pragma GCC unroll 1
+        for (int tap = 0; tap < left.taps; ++tap) {
+            const auto row_at = [first = left.at(row, tap), &left](int r) { return first + r * left.row_stride; };
+            weights.add<isa, span>(totals, row_at, block, tap * left.depth, left.depth);
+        }
+        LABDEP_EACH_OF_TILE(r, rows, v, vectors) finish(row + r, column + v * kLanes<isa>, totals[r][v]);
     }
 };
 

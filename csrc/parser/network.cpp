@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
-
-#include "core/byte_products.hpp"
+#include <type_traits>
 
 namespace labdep {
 
@@ -19,49 +18,12 @@ void require(bool condition, const char* problem) {
     if (!condition) throw std::invalid_argument(problem);
 }
 
-// The sums of a few rows for one vector's width of a strip's columns.
-template <class Ops>
-struct Block {
-    using Ints = typename Ops::Ints;
-    using Floats = typename Ops::Floats;
-    static constexpr int kRows = Ops::kRows, kColumns = sizeof(Ints);
-    static_assert(kSpareRows % kRows == 0);
+// Of the biases and scales for the columns from `column` on.
+size_t first_lane(int column) { return column / kStrip * kStrip + place_of(column); }
 
-    Ints sums[kRows][kParts];
-
-    // Of the biases and scales for the columns from `column` on.
-    static size_t first_lane(int column) { return column / kStrip * kStrip + place_of(column); }
-
-    static const uint8_t* weights_at(const Lines& weights, int depth, int column, int step) {
-        return weights.data() + (size_t{1} * (column / kStrip) * depth + step) * kStrip + 4 * place_of(column);
-    }
-
-    LABDEP_INLINE void start(const int32_t* biases) {
-#pragma GCC unroll 8
-        for (int row = 0; row < kRows; ++row)
-            for (int part = 0; part < kParts; ++part) sums[row][part] = load<Ints>(biases + part * kPartLanes);
-    }
-
-    LABDEP_INLINE void add(const uint8_t* const (&rows)[kRows], const uint8_t* weights, size_t depth) {
-        for (size_t step = 0; step < depth; step += 4, weights += 4 * kStrip) {
-            Ints parts[kParts];
-            for (int part = 0; part < kParts; ++part) parts[part] = load<Ints>(weights + part * kStrip);
-#pragma GCC unroll 8
-            for (int row = 0; row < kRows; ++row) {
-                Ints bytes;
-                Ops::fill(bytes, load<int32_t>(rows[row] + step));
-#pragma GCC unroll 4
-                for (int part = 0; part < kParts; ++part) Ops::add_products(sums[row][part], bytes, parts[part]);
-            }
-        }
-    }
-
-    LABDEP_INLINE void scale(int row, const float* scales, Floats (&values)[kParts]) const {
-#pragma GCC unroll 4
-        for (int part = 0; part < kParts; ++part)
-            values[part] = __builtin_convertvector(sums[row][part], Floats) * load<Floats>(scales + part * kPartLanes);
-    }
-};
+const int8_t* weights_at(const Lines<int8_t>& weights, int depth, int column, int step) {
+    return weights.data() + (size_t{1} * (column / kStrip) * depth + step) * kStrip + 4 * place_of(column);
+}
 
 template <class Kernel>
 struct WithOps {
@@ -92,35 +54,91 @@ bool may_use_avx_vnni() {
 
 }  // namespace
 
-// A convolution over the taps from `first_tap` up to `end_tap`, and a ReLU.
+// A product over the taps from `first_tap` up to `end_tap`, rounded to bytes about `zero`. At 0 that is a ReLU.
+struct Network::Job {
+    const Product& product;
+    const int32_t* biases;
+    const std::vector<Scratch::Row>& rows;
+    int width, first_tap, end_tap, zero;
+    Energies energies;
+    int skip_from = 0, skip_to = 0;
+};
+
+// It works on a few rows at a time, and on one vector's width of a strip's columns.
 struct Network::Read {
     template <class Ops>
-    static LABDEP_INLINE void run(const Product& product, const int32_t* biases, const std::vector<Scratch::Row>& rows,
-                                  int first_tap, int end_tap) {
-        using Sums = Block<Ops>;
-        const int width = product.depth / 3;
-        const Scratch::Row *first = rows.data(), *last = first + rows.size();
-        for (int column = 0; column < product.columns; column += Sums::kColumns) {
-            const size_t lane = Sums::first_lane(column);
-            const float* scales = &product.scales[lane];
-            for (const Scratch::Row* group = first; group < last; group += Sums::kRows) {
-                // Rows past the end repeat the last one.
-                const auto at = [&](int row) { return group + std::min<ptrdiff_t>(row, last - group - 1); };
-                Sums block;
-                block.start(biases + lane);
-                for (int tap = first_tap; tap < end_tap; ++tap) {
-                    const uint8_t* taps[Sums::kRows];
-                    for (int row = 0; row < Sums::kRows; ++row) taps[row] = at(row)->taps[tap];
-                    block.add(taps, Sums::weights_at(product.weights, product.depth, column, tap * width), width);
-                }
-#pragma GCC unroll 8
-                for (int row = 0; row < Sums::kRows; ++row) {
-                    typename Sums::Floats values[kParts];
-                    block.scale(row, scales, values);
-                    Ops::store_bytes(at(row)->result + column, values, 0);
+    static LABDEP_INLINE void run(const Job& job) {
+        constexpr int columns = sizeof(typename Ops::Ints);
+        for (int column = 0; column < job.product.columns; column += columns) {
+            if (job.skip_from <= column && column + columns <= job.skip_to) continue;
+            if constexpr (std::is_same_v<Ops, byte_products::Ops<Isa::kAvx2>> && columns == 32) {
+                const auto safe_span = [&](int block) { return job.product.for_avx2.safe_span(job.energies, column / 16 + block); };
+                if (const int span = std::min(safe_span(0), safe_span(1))) {
+                    if (span == kShortSpan) each_group<Ops, kSpareRows, kShortSpan>(job, column);
+                    else each_group<Ops, kSpareRows, 2 * kShortSpan>(job, column);
+                    continue;
                 }
             }
+            each_group<Ops, Ops::kRows, 0>(job, column);
         }
+    }
+
+    template <class Ops, int rows, int span>
+    static LABDEP_INLINE void each_group(const Job& job, int column) {
+        using Ints = typename Ops::Ints;
+        using Floats = typename Ops::Floats;
+        static_assert(kSpareRows % rows == 0);
+        const Product& product = job.product;
+        const int width = job.width, first_tap = job.first_tap, end_tap = job.end_tap, zero = job.zero;
+        const int32_t* biases = job.biases + first_lane(column);
+        const float* scales = &product.scales[first_lane(column)];
+        constexpr int passes = span ? 2 : 1, parts = kParts / passes;
+        Ints starts[kParts];
+        for (int part = 0; part < kParts; ++part) {
+            starts[part] = load<Ints>(biases + part * kPartLanes);
+            if constexpr (span > 0) starts[part] += product.for_avx2.left_out(column / 16 + part / 2, part % 2, first_tap * width, end_tap * width);
+        }
+        const Scratch::Row *first = job.rows.data(), *last = first + job.rows.size();
+        for (const Scratch::Row* group = first; group < last; group += rows) {
+            // Rows past the end repeat the last one.
+            const auto at = [&](int row) { return group + std::min<ptrdiff_t>(row, last - group - 1); };
+            Ints sums[passes][rows][parts];
+#pragma GCC unroll 1
+            for (int pass = 0; pass < passes; ++pass) {
+                LABDEP_EACH_OF_TILE(row, rows, part, parts) sums[pass][row][part] = starts[pass * parts + part];
+                for (int tap = first_tap; tap < end_tap; ++tap) {
+                    const uint8_t* taps[rows];
+                    for (int row = 0; row < rows; ++row) taps[row] = at(row)->taps[tap];
+                    const auto row_at = [&](int row) { return taps[row]; };
+                    if constexpr (span > 0) {
+                        product.for_avx2.add<Ops::kIsa, span>(sums[pass], row_at, column / 16 + pass, tap * width, width);
+                    } else {
+                        const int8_t* weights = weights_at(product.weights, product.depth, column, tap * width);
+                        for (ptrdiff_t step = 0; step < width; step += 4, weights += 4 * kStrip) {
+                            Ints own[kParts];
+                            LABDEP_EACH_OF_TILE(row, 1, part, kParts) own[part] = load<Ints>(weights + part * kStrip);
+                            add_step<Ops>(sums[pass], own, row_at, step);
+                        }
+                    }
+                }
+            }
+#pragma GCC unroll 8
+            for (int row = 0; row < rows; ++row) {
+                Floats values[kParts];
+#pragma GCC unroll 4
+                for (int part = 0; part < kParts; ++part)
+                    values[part] = __builtin_convertvector(sums[part / parts][row][part % parts], Floats) * load<Floats>(scales + part * kPartLanes);
+                Ops::store_bytes(at(row)->result + column, values, zero);
+            }
+        }
+    }
+};
+
+struct Network::FindEnergies {
+    template <Isa isa>
+    static LABDEP_INLINE Energies run([[maybe_unused]] const uint8_t* bytes, [[maybe_unused]] size_t count) {
+        if constexpr (isa == Isa::kAvx2) return find_energies<isa>(bytes, count, kByteZero);
+        else return {};
     }
 };
 
@@ -131,10 +149,9 @@ struct Network::Write {
 
     template <class Ops>
     static LABDEP_INLINE void run(const Layer& layer, const uint8_t* hidden, uint8_t* stream, size_t words) {
-        using Layout = Block<Ops>;
-        using Ints = typename Layout::Ints;
-        using Floats = typename Layout::Floats;
-        constexpr int kColumns = Layout::kColumns;
+        using Ints = typename Ops::Ints;
+        using Floats = typename Ops::Floats;
+        constexpr int kColumns = sizeof(Ints);
         const Product& product = layer.write;
         const int width = product.columns, depth = product.depth;
         const float update_factor = layer.update_factor, stream_factor = layer.stream_factor;
@@ -142,13 +159,13 @@ struct Network::Write {
         fill<Ops>(offset, layer.offset), fill<Ops>(lowest, kRounder), fill<Ops>(highest, kRounder + 255);
 
         for (int column = 0; column < width; column += kHalves * kColumns) {
-            const uint8_t* weights[kHalves];
+            const int8_t* weights[kHalves];
             const int32_t* biases[kHalves];
             const float* scales[kHalves];
             for (int half = 0; half < kHalves; ++half) {
-                weights[half] = Layout::weights_at(product.weights, depth, column + half * kColumns, 0);
-                biases[half] = &product.biases[Layout::first_lane(column + half * kColumns)];
-                scales[half] = &product.scales[Layout::first_lane(column + half * kColumns)];
+                weights[half] = weights_at(product.weights, depth, column + half * kColumns, 0);
+                biases[half] = &product.biases[first_lane(column + half * kColumns)];
+                scales[half] = &product.scales[first_lane(column + half * kColumns)];
             }
             for (size_t word = 0; word < words; ++word) {
                 Ints sums[kHalves][kParts];
@@ -195,40 +212,13 @@ struct Network::Write {
     }
 };
 
-struct Network::Output {
-    template <class Ops>
-    static LABDEP_INLINE void run(const Product& product, const uint8_t* stream, uint8_t* outputs, size_t words,
-                                  int skip_from, int skip_to) {
-        using Sums = Block<Ops>;
-        const size_t stride = product.columns, depth = product.depth;
-        for (int column = 0; column < product.columns; column += Sums::kColumns) {
-            if (skip_from <= column && column + Sums::kColumns <= skip_to) continue;
-            const size_t lane = Sums::first_lane(column);
-            const float* scales = &product.scales[lane];
-            for (size_t word = 0; word < words; word += Sums::kRows) {
-                Sums block;
-                block.start(&product.biases[lane]);
-                const uint8_t* rows[Sums::kRows];
-                for (int row = 0; row < Sums::kRows; ++row) rows[row] = stream + (word + row) * depth;
-                block.add(rows, Sums::weights_at(product.weights, depth, column, 0), depth);
-#pragma GCC unroll 8
-                for (int row = 0; row < Sums::kRows; ++row) {
-                    typename Sums::Floats values[kParts];
-                    block.scale(row, scales, values);
-                    Ops::store_bytes(outputs + (word + row) * stride + column, values, kByteZero);
-                }
-            }
-        }
-    }
-};
-
 Network::Product::Product(const StoredProduct& stored, int input_zero)
     : columns((stored.columns + kStrip - 1) / kStrip * kStrip), depth(stored.depth), scales(columns), biases(columns) {
     require(depth > 0 && depth % kWidthStep == 0 && depth <= 1 << 14, "a layer's width is not a small multiple of 128");
     weights.reserve(size_t{1} * columns * depth);
     for (int column = 0; column < stored.columns; ++column) {
         const int8_t* own = stored.weights + size_t{1} * column * depth;
-        uint8_t* to = weights.data() + size_t{1} * (column / kStrip) * kStrip * depth + 4 * place_of(column);
+        int8_t* to = weights.data() + size_t{1} * (column / kStrip) * kStrip * depth + 4 * place_of(column);
         for (int step = 0; step < depth; step += 4) std::memcpy(to + step * kStrip, own + step, 4);
         int32_t sum = 0, largest = 0;
         for (int step = 0; step < depth; ++step) {
@@ -237,10 +227,16 @@ Network::Product::Product(const StoredProduct& stored, int input_zero)
         }
         const int64_t bias = stored.biases[column];
         require(largest <= kLargestWeight && std::abs(bias) <= 1 << 30, "a weight is out of range");
-        const int lane = column / kStrip * kStrip + place_of(column);
+        const size_t lane = first_lane(column);
         scales[lane] = stored.scales[column];
         biases[lane] = stored.biases[column] - input_zero * sum;
     }
+}
+
+void Network::Product::prepare_for_avx2() {
+    for_avx2 = {depth, kByteZero};
+    for (int column = 0; column < columns; column += 32)
+        for (int part : {0, 2}) for_avx2.add_block(weights_at(weights, depth, column, 0) + part * kStrip, kStrip, 4 * kStrip);
 }
 
 Network::Network(const uint8_t* outside, int width)
@@ -251,6 +247,7 @@ void Network::add_layer(int dilation, const StoredProduct& read, const StoredPro
     require(dilation > 0 && read.depth == 3 * width_ && write.depth == read.columns && write.columns == width_,
             "its layers do not fit together");
     Layer layer{dilation, {read, kByteZero}, {write, 0}, before / after, update / after, 0, outside_, {}, {}};
+    layer.read.prepare_for_avx2();
     layer.offset = kByteZero - (layer.stream_factor * kByteZero + layer.update_factor * kByteZero);
     layer.biases_without_left = layer.biases_without_right = layer.read.biases;
     for (int column = 0; column < read.columns; ++column) {
@@ -260,7 +257,7 @@ void Network::add_layer(int dilation, const StoredProduct& read, const StoredPro
             left += outside_[at] * weights[at];
             right += outside_[at] * weights[2 * width_ + at];
         }
-        const int lane = column / kStrip * kStrip + place_of(column);
+        const size_t lane = first_lane(column);
         layer.biases_without_left[lane] += left;
         layer.biases_without_right[lane] += right;
     }
@@ -279,6 +276,7 @@ void Network::add_layer(int dilation, const StoredProduct& read, const StoredPro
 void Network::set_output(const StoredProduct& output) {
     require(output.depth == width_, "its layers do not fit together");
     output_ = {output, kByteZero};
+    output_.prepare_for_avx2();
 }
 
 void Network::make_room(Scratch& scratch, size_t words) const {
@@ -293,7 +291,15 @@ void Network::run(Isa isa, Scratch& scratch, const std::vector<uint32_t>& senten
         list_rows(layer, scratch, sentences);
         run_layer(isa, layer, scratch, words);
     }
-    run_kernel<Output>(isa, avx_vnni_, output_, scratch.inputs(), scratch.outputs_.data(), words, skip_from, skip_to);
+    scratch.inner_.resize(words);
+    for (size_t word = 0; word < words; ++word)
+        scratch.inner_[word] = {{scratch.inputs() + word * width_}, scratch.outputs_.data() + word * output_.columns};
+    const Energies energies = energies_of(isa, scratch.inputs(), words);
+    run_kernel<Read>(isa, avx_vnni_, Job{output_, output_.biases.data(), scratch.inner_, width_, 0, 1, kByteZero, energies, skip_from, skip_to});
+}
+
+Energies Network::energies_of(Isa isa, const uint8_t* stream, size_t words) const {
+    return avx_vnni_ ? Energies{} : dispatch<FindEnergies>(isa, stream, words * width_);
 }
 
 void Network::list_rows(const Layer& layer, Scratch& scratch, const std::vector<uint32_t>& sentences) const {
@@ -322,8 +328,10 @@ void Network::list_rows(const Layer& layer, Scratch& scratch, const std::vector<
 }
 
 void Network::run_layer(Isa isa, const Layer& layer, Scratch& scratch, size_t words) const {
+    Energies energies = energies_of(isa, scratch.inputs(), words);
+    energies.include(energies_of(isa, layer.outside.data(), 1));
     const auto read = [&](const std::vector<int32_t>& biases, const auto& rows, int first, int end) {
-        run_kernel<Read>(isa, avx_vnni_, layer.read, biases.data(), rows, first, end);
+        run_kernel<Read>(isa, avx_vnni_, Job{layer.read, biases.data(), rows, width_, first, end, 0, energies});
     };
     read(layer.read.biases, scratch.inner_, 0, 3);
     read(layer.biases_without_left, scratch.without_left_, 1, 3);

@@ -8,27 +8,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/simd.hpp"
+#include "core/lines.hpp"
+#include "core/short_sums.hpp"
 
 namespace labdep {
 
 constexpr int kByteZero = 128;  // the byte that stands for 0 in the stream and the outputs
-
-// Whole cache lines, since a vector that straddles two takes twice as long to load.
-class Lines {
-public:
-    void reserve(size_t bytes) {
-        if (lines_.size() * sizeof(Line) < bytes) lines_.resize((bytes + sizeof(Line) - 1) / sizeof(Line));
-    }
-    uint8_t* data() { return reinterpret_cast<uint8_t*>(lines_.data()); }
-    const uint8_t* data() const { return reinterpret_cast<const uint8_t*>(lines_.data()); }
-
-private:
-    struct alignas(64) Line {
-        uint8_t bytes[64];
-    };
-    std::vector<Line> lines_;
-};
 
 // One matrix product as the file holds it. The caller has checked the shapes.
 struct StoredProduct {
@@ -53,7 +38,7 @@ public:
             const uint8_t* taps[3];
             uint8_t* result;
         };
-        Lines stream_, hidden_, outputs_;
+        Lines<> stream_, hidden_, outputs_;
         std::vector<Row> inner_, without_left_, without_right_;
     };
 
@@ -77,12 +62,14 @@ public:
 private:
     struct Product {
         int columns = 0, depth = 0;  // columns are padded to whole strips
-        Lines weights;
+        Lines<int8_t> weights;
         std::vector<float> scales;
         std::vector<int32_t> biases;
+        byte_products::ShortWeights for_avx2;  // a block is two parts of half a strip
 
         Product() = default;
         Product(const StoredProduct& stored, int input_zero);
+        void prepare_for_avx2();
     };
 
     struct Layer {
@@ -94,11 +81,13 @@ private:
         std::vector<int32_t> biases_without_left, biases_without_right;
     };
 
+    struct Job;
     struct Read;
     struct Write;
-    struct Output;
+    struct FindEnergies;
 
     void list_rows(const Layer& layer, Scratch& scratch, const std::vector<uint32_t>& sentences) const;
+    byte_products::Energies energies_of(Isa isa, const uint8_t* stream, size_t words) const;
     void run_layer(Isa isa, const Layer& layer, Scratch& scratch, size_t words) const;
 
     const bool avx_vnni_;
