@@ -19,14 +19,20 @@ constexpr float kCostOfDistance = 0.001f;  // in cosine, for each word
 // Scratch space for one thread.
 class Aligner {
 public:
+    static bool can_turn(const encoder::Analysis& one, const encoder::Analysis& other) { return std::max(one.size(), other.size()) <= kBand; }
+
+    // With `turned`, `out` holds the alignment of the two the other way round, and its cosines are used again.
     template <Isa isa>
-    LABDEP_INLINE void align(const encoder::Analysis& hypothesis, const encoder::Analysis& reference, Alignment& out) {
+    LABDEP_INLINE void align(const encoder::Analysis& hypothesis, const encoder::Analysis& reference, bool turned, Alignment& out) {
         using namespace encoder;
         using V = Floats<isa>;
         using I = Ints<isa>;
         const int rows = hypothesis.size(), columns = reference.size(), padded = whole_blocks(columns);
-        const int width = out.width = std::min(padded, kBand);
-        out.cosines.resize(static_cast<size_t>(rows + kSpareRows) * width), out.starts.assign(rows, 0);
+        const int width = std::min(padded, kBand);
+        if (turned) std::swap(out.cosines, spare_cosines_);
+        out.cosines.resize(std::max(out.cosines.size(), static_cast<size_t>(rows + kSpareRows) * width));
+        if (turned) transpose(spare_cosines_.data(), out.width, rows, columns, out.cosines.data(), width);
+        out.width = width, out.starts.assign(rows, 0);
         out.partners[kHypothesis].assign(rows, kNoPartner), out.partners[kReference].assign(padded, kNoPartner);
         out.likeness[kHypothesis].assign(rows, 0), out.likeness[kReference].assign(columns, 0);
         best_of_column_.assign(padded, -1e9f);
@@ -38,9 +44,9 @@ public:
             const int last = std::min(rows, first + step);
             const int start = std::clamp(static_cast<int>(places_[first]) - kBand / 2, 0, padded - width) / kColumns * kColumns;
             const Cosines<isa> finish{out.cosines.data(), width, left.scales.data(), &right.scales[start], &right.sums[start]};
-            multiply<isa>({left.rows.data(), kVectorWidth, kVectorWidth}, first, last,
-                          &right.columns[static_cast<size_t>(start) * kVectorWidth], width, finish,
-                          PlainSums<isa, byte_products::PairOps<isa>>{});
+            if (!turned)
+                multiply<isa>({left.rows.data(), kVectorWidth, kVectorWidth}, first, last, &right.columns[static_cast<size_t>(start) * kVectorWidth],
+                              width, finish, PlainSums<isa, byte_products::PairOps<isa>>{});
             float* best_of_column = &best_of_column_[start];
             int32_t* column_partners = &out.partners[kReference][start];
             for (int row = first; row < last; ++row) {
@@ -48,7 +54,7 @@ public:
                 const float* cosines = &out.cosines[static_cast<size_t>(row) * width];
                 const float place = places_[row] - start;
                 I best = I{} + INT32_MIN;
-                for (int column = 0; column < width; column += kLanes<isa>) {
+                for (int column = 0; column < std::min(width, columns - start); column += kLanes<isa>) {
                     const I numbers = lane_numbers<isa>() + filled<isa>(column);
                     const V offsets = __builtin_convertvector(numbers, V) - encoder::filled<isa>(place);
                     const V distances = larger(offsets, -offsets);
@@ -86,6 +92,12 @@ private:
             store(cosines + static_cast<size_t>(row) * width + column, found < 1.0f ? encoder::larger(found, V{}) : V{} + 1.0f);
         }
     };
+
+    // `rows` and `columns` are the result's.
+    static LABDEP_INLINE void transpose(const float* __restrict from, int from_width, int rows, int columns, float* __restrict to, int to_width) {
+        for (int row = 0; row < rows; ++row)
+            for (int column = 0; column < columns; ++column) to[row * to_width + column] = from[column * from_width + row];
+    }
 
     // Where in the reference each word of the hypothesis would be, going straight from anchor to anchor.
     void find_places(const encoder::Words& hypothesis, const encoder::Words& reference) {
@@ -146,7 +158,7 @@ private:
     };
 
     std::vector<Anchor> anchors_;
-    std::vector<float> places_, best_of_column_;
+    std::vector<float> places_, best_of_column_, spare_cosines_;
 };
 
 }  // namespace labdep::faults

@@ -20,7 +20,7 @@ constexpr float kSentenceWords = 30;
 
 struct Scratch {
     Aligner aligner;
-    encoder::MissingGrams missing;
+    encoder::MissingGrams missing[2];  // per side
     Comparison comparison;
 };
 
@@ -42,7 +42,7 @@ bool same_text(const encoder::Words& a, const encoder::Words& b) {
 //
 // Whether two words are the same is a toss-up, so nothing branches on it.
 template <Isa isa, int side>
-LABDEP_INLINE float find_faults(Comparison& comparison, encoder::MissingGrams& missing, Faults& sums) {
+LABDEP_INLINE float find_faults(Comparison& comparison, const encoder::MissingGrams& missing, Faults& sums) {
     using Four = Vector<float, 16>;
     using Flags = Vector<int32_t, 16>;
     const Analysis &own = *comparison.sides[side], &other = *comparison.sides[1 - side];
@@ -53,7 +53,6 @@ LABDEP_INLINE float find_faults(Comparison& comparison, encoder::MissingGrams& m
     const float expected = 0.7f * coherence * coherence;
     const float sureness = meaning::ramp(other.words_in_letters, kTooFewToTellLanguage, kEnoughToTellLanguage);
     comparison.faults[side].resize(size);
-    missing.find(own.grams, other.grams);
 
     const Token *tokens = own.words.tokens.data(), *twins = other.words.tokens.data();
     const encoder::Traits *own_traits = own.traits.data(), *other_traits = other.traits.data();
@@ -108,17 +107,19 @@ LABDEP_INLINE float find_faults(Comparison& comparison, encoder::MissingGrams& m
 
 struct Compare {
     template <Isa isa>
-    static LABDEP_INLINE void run(const encoder::Encoder& encoder, Scratch& scratch, double* features) {
+    static LABDEP_INLINE void run(const encoder::Encoder& encoder, Scratch& scratch, bool turned, double* features) {
         Comparison& comparison = scratch.comparison;
         const Analysis &hypothesis = *comparison.sides[kHypothesis], &reference = *comparison.sides[kReference];
-        scratch.aligner.align<isa>(hypothesis, reference, comparison.alignment);
+        scratch.aligner.align<isa>(hypothesis, reference, turned, comparison.alignment);
+        if (turned) std::swap(scratch.missing[kHypothesis], scratch.missing[kReference]);
+        else scratch.missing[kHypothesis].find(hypothesis.grams, reference.grams), scratch.missing[kReference].find(reference.grams, hypothesis.grams);
         meaning::find_conflicts(encoder.lexicon, hypothesis, reference, comparison.alignment, comparison.findings);
         comparison.word_unit = 1 / std::max(reference.mass, kLeastMass);
         comparison.conflict_unit = conflict_unit(static_cast<float>(reference.size()));
 
         Faults sums[2] = {};
-        const float written = find_faults<isa, kHypothesis>(comparison, scratch.missing, sums[kHypothesis]);
-        const float wanted = find_faults<isa, kReference>(comparison, scratch.missing, sums[kReference]);
+        const float written = find_faults<isa, kHypothesis>(comparison, scratch.missing[kHypothesis], sums[kHypothesis]);
+        const float wanted = find_faults<isa, kReference>(comparison, scratch.missing[kReference], sums[kReference]);
         const float ratio = (written + kLengthSlack) / (wanted + kLengthSlack);
         for (int k = 0; k < kCosts; ++k) features[k] -= sums[kHypothesis][k] * comparison.word_unit;
         for (int k = kCosts; k < kGist; ++k) features[k] -= sums[kReference][k - kCosts] * comparison.word_unit;
@@ -138,8 +139,18 @@ void compare(const encoder::Encoder& encoder, const Analysis& hypothesis, const 
     if (same_text(hypothesis.words, reference.words)) return;
     const Borrowed<Scratch> scratch(std::max(hypothesis.words.text.size(), reference.words.text.size()));
     scratch->comparison.sides[kHypothesis] = &hypothesis, scratch->comparison.sides[kReference] = &reference;
-    dispatch<Compare>(encoder.isa, encoder, *scratch, features);
+    dispatch<Compare>(encoder.isa, encoder, *scratch, false, features);
     if (errors) find_errors(scratch->comparison, *judge, *errors);
+}
+
+void compare_both_ways(const encoder::Encoder& encoder, const Analysis& one, const Analysis& other, double* forth, double* back) {
+    std::fill_n(forth, kFeatures, 0.0), std::fill_n(back, kFeatures, 0.0);
+    if (same_text(one.words, other.words)) return;
+    const Borrowed<Scratch> scratch(std::max(one.words.text.size(), other.words.text.size()));
+    scratch->comparison.sides[kHypothesis] = &one, scratch->comparison.sides[kReference] = &other;
+    dispatch<Compare>(encoder.isa, encoder, *scratch, false, forth);
+    std::swap(scratch->comparison.sides[kHypothesis], scratch->comparison.sides[kReference]);
+    dispatch<Compare>(encoder.isa, encoder, *scratch, Aligner::can_turn(one, other), back);
 }
 
 }  // namespace labdep::faults

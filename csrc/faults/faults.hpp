@@ -37,4 +37,7 @@ struct Error {
 void compare(const encoder::Encoder& encoder, const encoder::Analysis& hypothesis, const encoder::Analysis& reference,
              double* features, const Judge* judge = nullptr, std::vector<Error>* errors = nullptr);
 
+// The features of `one` against `other`, and of `other` against `one`, for less than two calls of `compare`.
+void compare_both_ways(const encoder::Encoder& encoder, const encoder::Analysis& one, const encoder::Analysis& other, double* forth, double* back);
+
 }  // namespace labdep::faults

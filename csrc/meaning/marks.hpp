@@ -1,6 +1,7 @@
 // The places in a segment where a small change of wording would change its meaning.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -18,6 +19,7 @@ using faults::Range;
 struct Word {
     enum Flag : uint8_t {
         kContent = 1, kName = 2, kInNumber = 4, kNegation = 8, kWeakNegation = 16, kWeakSense = 32, kWeakPerson = 64,
+        kSign = 128,
     };
 
     uint16_t sense = 0;  // its poles in the lexicon: "rose" and "grew" share one, and "fell" has the opposite one
@@ -26,6 +28,7 @@ struct Word {
     uint8_t role = 0;    // which preposition, particle or article of case, or one of Role
     uint8_t length = 1;  // of the phrase, in words
     uint8_t flags = 0;
+    uint8_t given_role = 0;  // Marks::role_of this word alone
 
     bool is(int any) const { return flags & any; }
 };
@@ -75,13 +78,27 @@ struct Marks {
     std::vector<Markup> markup;
     std::vector<Loop> loops;
     uint64_t languages = 0;  // those whose entries were used
-    bool negated = false;    // some word is a sure negation
+    Range negations;         // from the first word that is a sure one to the last
     bool passive = false;    // some word marks a passive
     bool misnested = false;  // its tags
 
     void clear() {
         words.clear(), numbers.clear(), markup.clear(), loops.clear();
-        negated = passive = misnested = false;
+        negations = {}, passive = misnested = false;
+    }
+
+    // The preposition, particle or article that gives these words their role, or 0. A preposition outranks an article.
+    int role_of(Range some) const {
+        if (some.last < static_cast<int>(words.size()) && words[some.last].role >= kFirstPostposition) return words[some.last].role;
+        if (words[some.last - 1].role >= kFirstPostposition) return words[some.last - 1].role;
+        int article = 0;
+        for (int at = some.first - 1; at >= std::max(0, some.first - 3) && !words[at].is(Word::kContent); --at) {
+            const int role = words[at].role;
+            if (role >= kFirstPreposition) return role < kFirstPostposition ? role : article;
+            if (role >= kFirstArticle) article = role;
+            else if (role || words[at].is(Word::kInNumber)) break;
+        }
+        return article;
     }
 
     size_t bytes() const {

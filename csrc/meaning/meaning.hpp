@@ -50,6 +50,8 @@ inline void read_marks(const Lexicon& lexicon, encoder::Analysis& segment) {
     segment.marks.clear();
     NumberReader(lexicon, readers.phrases.read(lexicon, segment), segment).read();
     mark_names(segment);
+    for (int word = 0; word < segment.size(); ++word)
+        segment.marks.words[word].given_role = static_cast<uint8_t>(segment.marks.role_of({word, word + 1}));
     read_markup(segment.words, segment.marks);
     readers.loops.read(segment.words, segment.marks);
 }

@@ -43,8 +43,8 @@ private:
 
     template <class Visit>
     void each(int side, Visit visit) {
-        if (!pair_[side].marks.negated) return;
-        for (int word = 0; word < pair_.size(side); ++word) {
+        const Range all = pair_[side].marks.negations;
+        for (int word = all.first; word < all.last; ++word) {
             if (!is_negation(side, word)) continue;
             const Range words = whole(side, word);
             if (!pair_.settled(side, words.first) && !pair_.settled(side, words.last - 1)) visit(words);
@@ -103,7 +103,7 @@ private:
     }
 
     void answer(int side, Range words, bool in_slot) {
-        if (!pair_[1 - side].marks.negated) return;
+        if (pair_[1 - side].marks.negations.empty()) return;
         const Gap here = gap(side, words);
         const Range reach = widened(1 - side, here.there, in_slot ? 0 : kReach);
         int nearest = -1;
@@ -170,17 +170,19 @@ private:
         const Gap here = gap(side, words);
         static constexpr float kByLoose[] = {1, 0.7f, 0.4f, 0.2f, 0.1f};
         float weight = kByLoose[std::min(here.loose, 4)] * (here.closed ? 1 : 0.4f);
-        const Range reach = widened(1 - side, here.there, kReach);
-        float doubt = 1;
-        for (int there = reach.first; there < reach.last; ++there) {
-            if (!may_negate(side, words, there)) continue;
-            if (there >= here.there.first - 3 && there < here.there.last + 3) return;
-            doubt = 0.5f;
-        }
         // "Isn't it?" asks what "Is it?" does.
         if (asks(side, words.last)) weight *= 0.6f;
+        const auto answered_within = [&](int distance) {
+            const Range reach = widened(1 - side, here.there, distance);
+            for (int there = reach.first; there < reach.last; ++there)
+                if (may_negate(side, words, there)) return true;
+            return false;
+        };
+        if (answered_within(3)) return;
         pair_.settle(side, words);
-        pair_.report(Category::kNegation, side, words, {}, pair_.trusted(weight * doubt, side, words, here.there));
+        if (!pair_.trusted(weight, side, words, here.there)) return;
+        if (answered_within(kReach)) weight /= 2;
+        pair_.report(Category::kNegation, side, words, {}, pair_.trusted(weight, side, words, here.there));
     }
 
     bool asks(int side, int word) const {
@@ -209,14 +211,13 @@ private:
         if (pair_.kept(1 - side, there)) return false;
         if (other.is(Word::kWeakNegation) || (other.is(Word::kNegation) && !pair_.settled(1 - side, there))) return true;
         if (!other.is(Word::kContent)) return false;
-        const Letters stem = affixes_.negated_stem(pair_[1 - side].words.folded(there));
         const Range around = widened(side, words, 4);
         for (int here = around.first; here < around.last; ++here) {
             if (pair_.lexicon.opposed(pair_.word(side, here).sense, other.sense) && !pair_.kept(side, here)) return true;
             // Many words only look negated, such as "increase" beside "increased".
             if (pair_[side].words.folded(here).substr(0, 4) == pair_[1 - side].words.folded(there).substr(0, 4)) return false;
         }
-        return !stem.empty();
+        return !affixes_.negated_stem(pair_[1 - side].words.folded(there)).empty();
     }
 
     Pair& pair_;

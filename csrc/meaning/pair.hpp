@@ -46,8 +46,8 @@ public:
             const int there = partner(kHypothesis, here);
             if (there == faults::kNoPartner) continue;
             const bool mutual = partner(kReference, there) == here, same = token(kHypothesis, here).hash == token(kReference, there).hash;
-            const bool close = alignment.likeness[kHypothesis][here] >= kAnchor || same_ideograph(here, there);
-            const uint8_t state = mutual * (same * kKept | (same | close) * kAnchored);
+            const bool close = alignment.likeness[kHypothesis][here] >= kAnchor;;
+            const uint8_t state = mutual * (same * kKept | (same | close | same_ideograph(here, there)) * kAnchored);
             states_[kHypothesis][here] = state, states_[kReference][there] |= state;
         }
     }
@@ -71,7 +71,7 @@ public:
     }
 
     // Past either end, or at a punctuation mark.
-    bool at_edge(int side, int word) const { return !has(side, word) || token(side, word).kind == encoder::Kind::kSign; }
+    bool at_edge(int side, int word) const { return !has(side, word) || words_[side][word].is(Word::kSign); }
     bool is_unspaced(int side, int word) const { return token(side, word).kind == encoder::Kind::kUnspaced; }
     bool is_content(int side, int at) const { return has(side, at) && word(side, at).is(Word::kContent); }
     uint64_t hash(int side, int word) const { return at_edge(side, word) ? 0 : token(side, word).hash; }
@@ -139,19 +139,7 @@ public:
         return head != here && anchored(side, head) && partner(side, head) == (*this)[1 - side].traits[there].head;
     }
 
-    // The preposition, particle or article that gives these words their role, or 0. A preposition outranks an article.
-    int role_of(int side, Range words) const {
-        if (has(side, words.last) && word(side, words.last).role >= kFirstPostposition) return word(side, words.last).role;
-        if (word(side, words.last - 1).role >= kFirstPostposition) return word(side, words.last - 1).role;
-        int article = 0;
-        for (int at = words.first - 1; at >= words.first - 3 && has(side, at) && !is_content(side, at); --at) {
-            const int role = word(side, at).role;
-            if (role >= kFirstPreposition) return role < kFirstPostposition ? role : article;
-            if (role >= kFirstArticle) article = role;
-            else if (role || word(side, at).is(Word::kInNumber)) break;
-        }
-        return article;
-    }
+    int role_of(int side, Range words) const { return sides_[side]->marks.role_of(words); }
 
     // A rule has dealt with the word, so later rules pass it over.
     bool settled(int side, int word) const { return states_[side][word] & kSettled; }
@@ -180,7 +168,7 @@ private:
     float unlike_in(int side, Range words) const {
         int halves = 0;
         for (int word = words.first; word < words.last; ++word)
-            if (!kept(side, word) && !at_edge(side, word)) halves += 1 + (!anchored(side, word) && is_content(side, word));
+            halves += (!kept(side, word) & !words_[side][word].is(Word::kSign)) << (!anchored(side, word) & words_[side][word].is(Word::kContent));
         return halves / 2.0f;
     }
 

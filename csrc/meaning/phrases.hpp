@@ -22,7 +22,7 @@ public:
         for (int word = 0; word < size_; ++word) {
             const encoder::Token& token = tokens_[word];
             lexicon.prefetch(token.hash);
-            if (token.kind <= Kind::kUnspaced) segment.marks.words[word].flags = Word::kContent;
+            segment.marks.words[word].flags = token.is_written_in_letters() * Word::kContent | (token.kind == Kind::kSign) * Word::kSign;
         }
         choose_languages();
         for (int word = 0; word < size_;) {
@@ -157,7 +157,7 @@ private:
                     continue;
                 case Mark::kNegation:
                     if (weak) word.flags |= Word::kWeakNegation;
-                    if (!weak) set_all(words, Word::kNegation, whole ? Word::kContent : 0), segment_->marks.negated = true;
+                    else add_negation(words, whole);
                     continue;
                 case Mark::kPerson:
                     if (tokens_[words.first].capitals & 2 && !shouts(words.first)) continue;  // "US" and "IT"
@@ -179,6 +179,12 @@ private:
             }
             word.length = static_cast<uint8_t>(words.last - words.first);
         }
+    }
+
+    void add_negation(Range words, bool whole) {
+        set_all(words, Word::kNegation, whole ? Word::kContent : 0);
+        Range& all = segment_->marks.negations;
+        all = {all.empty() ? words.first : all.first, words.last};
     }
 
     // A Japanese particle often shares a piece with the end of its noun.

@@ -57,7 +57,7 @@ private:
 
     bool takes_part(int side, int word) const {
         const Word& marks = pair_.word(side, word);
-        return (marks.is(Word::kContent) || marks.person) && !marks.is(Word::kInNumber);
+        return (marks.is(Word::kContent) | (marks.person != 0)) & !marks.is(Word::kInNumber);
     }
 
     // The vector of a name or a pronoun says little but its role, so one that changes case is known by its letters or person.
@@ -229,15 +229,16 @@ private:
         }
     }
 
-    int role(int side, int word) const { return pair_.role_of(side, {word, word + 1}); }
+    int role(int side, int word) const { return pair_.word(side, word).given_role; }
 
     bool role_changed(Link link) const {
         const Relation one = relation(kHypothesis, link.here), other = relation(kReference, link.there);
-        if (one != other && is_core(one) && is_core(other)) return true;
+        if ((one != other) & is_core(one) & is_core(other)) return true;
+        const int own = role(kHypothesis, link.here);
+        if (!own | (own == role(kReference, link.there))) return false;
         bool moved = false;
         for (int offset : {-2, -1, 1}) moved |= pair_.hash(kHypothesis, link.here + offset) != pair_.hash(kReference, link.there + offset);
-        const int own = moved ? role(kHypothesis, link.here) : 0;
-        return own && own != role(kReference, link.there);
+        return moved;
     }
 
     // Wherever they stand, two words have exchanged their prepositions or particles, or their relations to one head.

@@ -86,11 +86,12 @@ private:
             const bool rivals = one.named != other.named && one.named >> kNamedKindShift == other.named >> kNamedKindShift;
             return rivals ? Difference{Category::kName, 1, 0.25f, 0.7f} : Difference{};
         }
-        if (pair_.lexicon.opposed(one.sense, other.sense)) {
+        const int kinship = pair_.lexicon.kinship(one.sense, other.sense);
+        if (kinship < 0) {
             const bool weak = flags & Word::kWeakSense;
             return weak ? Difference{Category::kOpposite, 0.9f, 0.7f, 1} : Difference{Category::kOpposite, 1, 0.35f, 0.8f};
         }
-        if (same || pair_.lexicon.alike(one.sense, other.sense) || !(one.flags & other.flags & Word::kContent)) return {};
+        if (same || kinship > 0 || !(one.flags & other.flags & Word::kContent)) return {};
         if (one.flags & other.flags & Word::kName) {
             if (one_name(pair_.letters(kHypothesis, here), pair_.letters(kReference, there))) return {};
             const float odds = ramp((name_odds(kHypothesis, here) + name_odds(kReference, there)) / 2, -0.75f, 1.25f);

@@ -7,7 +7,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int32_t
 from libcpp.memory cimport unique_ptr
-from libcpp.utility cimport pair
+from libcpp.utility cimport move, pair
 from libcpp.vector cimport vector
 
 from labdep_fast.encoder.engine cimport CAnalysis, CEncoder, EncodedSegment, Engine
@@ -42,6 +42,7 @@ cdef extern from "faults/faults.hpp" namespace "labdep::faults" nogil:
 
     void compare(const CEncoder&, const CAnalysis&, const CAnalysis&, double*) except +
     void compare(const CEncoder&, const CAnalysis&, const CAnalysis&, double*, const Judge*, vector[Error]*) except +
+    void compare_both_ways(const CEncoder&, const CAnalysis&, const CAnalysis&, double*, double*) except +
 
 
 ctypedef CAnalysis* AnalysisAt
@@ -96,6 +97,31 @@ cdef class FaultFinder:
                     for column in range(block, min(width, block + CACHED_REFERENCES)):
                         compare(encoder[0], left[row][0], right[column][0], features + (row * width + column) * kFeatures)
                 block += CACHED_REFERENCES
+        return result
+
+    def squares(self, list groups):
+        """`cross(group, group)` for each group of texts, as rows of one matrix. No object is made for a text."""
+        cdef vector[vector[u32string]] texts = vector[vector[u32string]](len(groups))
+        cdef vector[CAnalysis] analyses
+        cdef const CEncoder* encoder = self.engine.native.get()
+        cdef size_t group, row, column, size, pairs = 0
+        for group in range(texts.size()):
+            texts[group] = _copied(groups[group])
+            pairs += texts[group].size() * texts[group].size()
+        result = np.zeros((pairs, kFeatures))
+        cdef double* features = _cells(result)
+        with nogil:
+            for group in range(texts.size()):
+                size = texts[group].size()
+                analyses.resize(max(size, analyses.size()))
+                for row in range(size):
+                    self._read(texts[group][row], &analyses[row], False)
+                    for column in range(row):
+                        compare_both_ways(
+                            encoder[0], analyses[row], analyses[column],
+                            features + (row * size + column) * kFeatures, features + (column * size + row) * kFeatures,
+                        )
+                features += size * size * kFeatures
         return result
 
     def text_rows(self, list hypotheses, list references):
@@ -163,6 +189,14 @@ cdef class FaultFinder:
                 raise InputError("a segment was not analysed by this encoder")
             analyses.push_back(&segment.analysis)
         return analyses
+
+
+cdef vector[u32string] _copied(list texts) except *:
+    cdef vector[u32string] copies = vector[u32string](len(texts))
+    cdef size_t index
+    for index in range(copies.size()):
+        copy_text(texts[index], copies[index])
+    return move(copies)
 
 
 cdef _matrix(list hypotheses, list references):

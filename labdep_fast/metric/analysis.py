@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -60,6 +61,11 @@ class Analysis(ABC, Generic[Analysed]):
     @abstractmethod
     def words(self, segment: Analysed) -> int:
         """A segment's size, by which the time to compare it grows."""
+
+    def squares(self, groups: list[list[TextOrParsed]]) -> Iterator[Compared]:
+        """The pairs of `cross(group, group)` for each group, row by row, in blocks of any size. Nothing is cached."""
+        segments = iter(self.prepare(list(chain.from_iterable(groups)), keep=()))
+        return (self.cross(own := list(islice(segments, len(group))), own) for group in groups)
 
     def signature_fields(self, hypotheses: Origin, references: Origin) -> dict[str, object]:
         """What decides a score, beside the model and letter case."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice, product
+from itertools import accumulate, chain, product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -62,13 +62,17 @@ def score_within(
         return 0 < len(group) <= _TILE["most"] and _size(group) <= _TILE_CHARS
 
     def score_small(batch: list[list[TextOrParsed]]) -> list[NDArray[np.float64]]:
-        segments = iter(scorer.analysis.prepare(list(chain.from_iterable(batch)), keep=()))
-        return [scorer.cross(own := list(islice(segments, len(group))), own) for group in batch]
+        scores = np.concatenate([scorer.scores_of(block).ravel() for block in scorer.analysis.squares(batch)])
+        ends = accumulate(len(group) ** 2 for group in batch)
+        return [
+            scores[end - size**2 : end].reshape(size, size) for end, size in zip(ends, map(len, batch), strict=True)
+        ]
 
     for number, block in enumerate(chunked(groups, _size, **_GROUPS)):
         if not number:
             check_language(list(chain.from_iterable(block)), ())
-        batches = scorer.analysis.chunks(filter(fits_a_tile, block), _size)
+        # A batch's features are held at once, so its pairs count beside its characters.
+        batches = scorer.analysis.chunks(filter(fits_a_tile, block), lambda group: _size(group) + len(group) ** 2)
         small = chain.from_iterable(list(map_in_threads(score_small, batches, jobs)))
         for group in block:
             yield next(small) if fits_a_tile(group) else score_pairwise(scorer, group, group, jobs, progress=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,10 @@ class Encoded(NamedTuple):
     text: str  # cleaned
     native: Any
     nbytes: int
+
+
+def _numbered(texts: Iterable[str], numbers: dict[str, int]) -> NDArray[np.intp]:
+    return np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.intp)
 
 
 class VectorAnalysis(Analysis[Encoded]):
@@ -78,11 +82,15 @@ class VectorAnalysis(Analysis[Encoded]):
     def cross(self, hypotheses: list[Encoded], references: list[Encoded]) -> Compared:
         features = self.encoder.cross([each.native for each in hypotheses], [each.native for each in references])
         numbers = {"": 0}
-        left, right = (
-            np.array([numbers.setdefault(each.text, len(numbers)) for each in side])
-            for side in (hypotheses, references)
-        )
-        return Compared(self._own_columns(features), left[:, None] * right == 0, left[:, None] == right)
+        left, right = (_numbered((each.text for each in side), numbers) for side in (hypotheses, references))
+        return self._compared_by_number(features, left[:, None], right)
+
+    def squares(self, groups: list[list[TextOrParsed]]) -> Iterator[Compared]:
+        texts, numbers = list(map(self.cleaned, groups)), {"": 0}
+        numbered = [_numbered(group, numbers) for group in texts]
+        left = np.concatenate([group.repeat(len(group)) for group in numbered])
+        right = np.concatenate([group for group in numbered for _ in range(len(group))])
+        yield self._compared_by_number(self.encoder.squares(texts), left, right)
 
     def words(self, segment: Encoded) -> int:
         return len(segment.native)
@@ -94,6 +102,12 @@ class VectorAnalysis(Analysis[Encoded]):
         numbers: dict[tuple[str, Any], int] = {}
         positions = [numbers.setdefault(pair, len(numbers)) for pair in zip(texts, references, strict=True)]
         return self.encoder.rows([text for text, _ in numbers], [reference for _, reference in numbers])[positions]
+
+    def _compared_by_number(
+        self, features: NDArray[np.float64], left: NDArray[np.intp], right: NDArray[np.intp]
+    ) -> Compared:
+        """Equal texts have equal numbers, and a blank one has 0."""
+        return Compared(self._own_columns(features), left * right == 0, left == right)
 
     def _pick(self, columns: list[str]) -> None:
         offered = list(self.encoder.columns)

@@ -90,6 +90,13 @@ def test_text_rows_rows_and_cross_agree(finder, pairs, expected):
         assert row.tobytes() == finder.text_rows([hypothesis] * len(row), pairs[1][::3]).tobytes()
 
 
+def test_squares_agree_with_cross(finder, pairs):
+    """One direction of a pair takes its cosines from the other, unless a side is too long to be compared whole."""
+    groups = [pairs[0][::4], pairs[1][1::4], ["a"], [], ["", "a", "a"], pairs[0][35:40]]
+    crossed = (finder.cross(segments, segments) for segments in map(finder.encode, groups))
+    assert finder.squares(groups).tobytes() == b"".join(square.tobytes() for square in crossed)
+
+
 def test_a_pickled_encoder_agrees_and_keeps_to_its_own_segments(finder, pairs, expected):
     other = pickle.loads(pickle.dumps(finder))
     assert other.text_rows(*pairs).tobytes() == expected.tobytes()

@@ -35,6 +35,9 @@ class ToyEncoder:
     def cross(self, hypotheses, references):
         return np.array([self._compare([hypothesis] * len(references), references) for hypothesis in hypotheses])
 
+    def squares(self, groups):
+        return np.concatenate([np.concatenate(self.cross(own, own)) for own in map(self.encode, groups)])
+
 
 def toy_model(columns=("recall", "precision")):
     return Model("toy", list(columns), LinearFunction([3.0, 1.0]), Link([0, 4], [10, 90]), encoder=ToyEncoder())
