@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
@@ -22,7 +23,7 @@ CORPUS_CHRF = "corpus-chrF"
 Counts = NDArray[np.int64]
 Symbols = tuple[NDArray[np.uint32], list[int]]  # all texts end to end, and the length of each
 
-_SMOOTHING = {"BLEU": "none", "BLEU+1": "add-k"}
+_ADDED = {"BLEU": 0, "BLEU+1": 1}  # to the counts of each order but the first
 _WORD_ORDERS, _CHARACTER_ORDERS, _BETA = 4, 6, 2
 _PAIRS_AT_ONCE = 10_000
 
@@ -30,6 +31,8 @@ _PAIRS_AT_ONCE = 10_000
 _TOKENIZERS = {"zh": "zh"} | dict.fromkeys(["ja", "ko", "th", "lo", "km", "my", "bo"], "char")
 _HAN = re.compile("[\u3400-\u9fff]")
 _BY_CHARACTER = re.compile("[\u3040-\u30ff\uac00-\ud7af\u0e00-\u109f\u1780-\u17ff]")  # kana, Hangul, Thai to Khmer
+# 13a takes off a word's brackets, quotation marks and stop, and keeps its hyphens and apostrophes unless after a digit.
+_PLAIN_WORD = re.compile(r"""([("]?)((?:[^\W\d_]|['’“”-])+|[^\W_]+)([.,;:!?]?)([)"]?)""")
 _SAMPLE_LINES, _SAMPLE_CHARS_PER_LINE = 200, 200
 
 
@@ -46,12 +49,7 @@ class Baselines:
             raise InputError(f"unknown baseline {name!r}: choose from {', '.join(BASELINES)}")
         if name == "chrF":
             return chrf_of_counts(self.chrf_counts)
-        from sacrebleu.metrics import BLEU
-
-        lengths, matches = self._word_matches
-        totals = _ngram_totals(lengths[:, 0], _WORD_ORDERS)
-        rows = zip(matches.tolist(), totals.tolist(), *lengths.T.tolist(), strict=True)
-        return np.array([BLEU.compute_bleu(*row, _SMOOTHING[name]).score for row in rows])[self._positions]
+        return _sentence_bleu(*self._word_matches, _ADDED[name])[self._positions]
 
     @cached_property
     def chrf_counts(self) -> Counts:
@@ -93,6 +91,19 @@ def chrf_of_counts(counts: NDArray[np.number]) -> Floats:
     return 100 * ((1 + _BETA**2) * precision * recall / np.where(denominator > 0, denominator, 1))
 
 
+def _sentence_bleu(lengths: Counts, matches: Counts, added: int) -> Floats:
+    """Sums, logarithms and powers are Python's, since NumPy's last bits differ from sacreBLEU's and would break ties."""
+    smoothing = added * (np.arange(_WORD_ORDERS) > 0)
+    rows = (matches + smoothing).all(axis=1)
+    own, wanted = lengths[rows].T
+    precisions = 100.0 * (matches[rows] + smoothing) / (_ngram_totals(own, _WORD_ORDERS) + smoothing)
+    means = (sum(map(math.log, row)) / _WORD_ORDERS for row in precisions.tolist())
+    brevity = np.minimum(0, 1 - wanted / own).tolist()
+    scores = np.zeros(len(rows))
+    scores[rows] = np.multiply(list(map(math.exp, brevity)), list(map(math.exp, means)))
+    return scores
+
+
 def _ngram_totals(lengths: Counts, orders: int) -> Counts:
     return np.maximum(lengths[:, None] - np.arange(orders), 0)
 
@@ -110,7 +121,8 @@ def _word_numberer(tokenizer: str) -> Callable[[list[str]], Symbols]:
 
     @cache
     def numbered(text: str) -> list[int]:
-        tokens = [text] if tokenizer == "13a" and text.isalnum() else tokenize(text).split()
+        plain = _PLAIN_WORD.fullmatch(text) if tokenizer == "13a" else None
+        tokens = filter(None, plain.groups()) if plain else tokenize(text).split()
         return [numbers.setdefault(token, len(numbers)) for token in tokens]
 
     def pieces(text: str) -> Iterator[list[int]]:

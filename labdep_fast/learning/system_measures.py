@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ _MAX_SYSTEMS = 200
 # mt-metrics-eval's number of permutations and its seed.
 _PERMUTATIONS = 1000
 _PERMUTATION_SEED = 4
+_LEADS_AT_ONCE = 1 << 18
 _ROUNDING = 1e-9  # a permuted lead this close to the observed one, in proportion, is as large
 
 
@@ -107,9 +109,9 @@ def soft_pairwise_accuracy(judgements: Judgements, scores: Floats) -> Statistic 
         return None
     cell = judgements.system * segments + judgements.group
     rows = np.bincount(cell, minlength=systems * segments).reshape(systems, segments)
-    judged = (rows > 0).astype(np.float64)
-    compared = (judged @ judged.T)[np.triu_indices(systems, 1)] > 0
-    if not compared.any():
+    judged = rows > 0
+    first, second = np.nonzero(np.triu(judged @ judged.T, 1))
+    if not len(first):
         return None
     tables = [
         np.bincount(cell, side, rows.size).reshape(rows.shape) / np.maximum(rows, 1)
@@ -118,24 +120,30 @@ def soft_pairwise_accuracy(judgements: Judgements, scores: Floats) -> Statistic 
     sentence = np.empty(segments, dtype=np.intp)
     sentence[judgements.group] = judgements.sentence
 
-    def leads(table: Floats) -> Iterator[Floats]:
-        """Each system's lead over the later ones, [segments, systems]; 0 unless both were judged."""
-        for first in range(systems - 1):
-            yield ((table[first] - table[first + 1 :]) * judged[first] * judged[first + 1 :]).T
+    step = max(1, _LEADS_AT_ONCE // segments)
 
-    def accuracy(p_values: Callable[[Floats], Floats]) -> Floats:
-        human, metric = (np.concatenate([p_values(lead) for lead in leads(table)], axis=-1) for table in tables)
-        return 1 - np.abs(human - metric)[..., compared].mean(axis=-1)
+    @lru_cache(len(tables))  # as a rule one step takes all the pairs
+    def leads(side: int, start: int) -> tuple[Floats, Floats]:
+        """One system's lead over the other, [segments, pairs], and its square; 0 unless both were judged."""
+        one, other = first[start : start + step], second[start : start + step]
+        lead = ((tables[side][one] - tables[side][other]) * (judged[one] & judged[other])).T
+        return lead, lead**2
+
+    def accuracy(p_values: Callable[[Floats, Floats], Floats]) -> Floats:
+        human, metric = (
+            np.hstack([p_values(*leads(side, start)) for start in range(0, len(first), step)]) for side in (0, 1)
+        )
+        return 1 - np.abs(human - metric).mean(axis=-1)
 
     def approximated(weights: Floats) -> Floats:
-        drawn = weights[:, sentence]
+        drawn = weights.take(sentence, axis=1)
         # Systems that never differ have p = 1, as in the permutation test.
-        return accuracy(lambda lead: np.nan_to_num(ndtr(-(drawn @ lead) / np.sqrt(drawn @ lead**2)), nan=1))
+        return accuracy(lambda lead, square: np.nan_to_num(ndtr(-(drawn @ lead) / np.sqrt(drawn @ square)), nan=1))
 
     coins = np.random.default_rng(_PERMUTATION_SEED).random((_PERMUTATIONS, segments), dtype=np.float32)
     swapped = (coins <= 0.5).astype(np.float64)
     # Swapping some segments leaves the lead at least as large when theirs add up to 0 or less.
-    exact = accuracy(lambda lead: (swapped @ lead <= _ROUNDING * np.abs(lead).sum(axis=0)).mean(axis=0))
+    exact = accuracy(lambda lead, _: (swapped @ lead <= _ROUNDING * np.abs(lead).sum(axis=0)).mean(axis=0))
     shift = exact - approximated(np.ones((1, sentence.max() + 1)))
     return Statistic(lambda weights: np.clip(approximated(weights) + shift, 0, 1))
 

@@ -41,6 +41,13 @@ def test_scores_equal_sacrebleus(lang, tokenizer, rows):
     assert chrf_of_counts(ours.chrf_counts.sum(axis=0)) == CHRF().corpus_score(hypotheses, [references]).score
 
 
+@given(st.lists(st.text("aé1٣²_-'’“()\".,;:!?", min_size=1, max_size=5), max_size=20).map(" ".join))
+def test_words_are_split_as_sacrebleu_splits_them(text):
+    spaced = BLEU().tokenizer(text)
+    expected = BLEU(smooth_method="add-k", force=True).corpus_score([text], [[spaced]]).score
+    assert Baselines([text], [spaced], "en").scores("BLEU+1").tolist() == [expected]
+
+
 def test_chunks_change_nothing(monkeypatch):
     hypotheses = [f"the cat sat on mat number {number} today" for number in range(7)]
     references = ["the cat sat on mat number 3"] * 7
