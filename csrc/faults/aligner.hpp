@@ -19,9 +19,9 @@ constexpr float kCostOfDistance = 0.001f;  // in cosine, for each word
 // Scratch space for one thread.
 class Aligner {
 public:
-    static bool can_turn(const encoder::Analysis& one, const encoder::Analysis& other) { return std::max(one.size(), other.size()) <= kBand; }
+    static bool fit_whole(const encoder::Analysis& one, const encoder::Analysis& other) { return std::max(one.size(), other.size()) <= kBand; }
 
-    // With `turned`, `out` holds the alignment of the two the other way round, and its cosines are used again.
+    // With `turned`, `out` holds the alignment of the two the other way round, and its cosines are used again. They must fit whole.
     template <Isa isa>
     LABDEP_INLINE void align(const encoder::Analysis& hypothesis, const encoder::Analysis& reference, bool turned, Alignment& out) {
         using namespace encoder;
@@ -29,8 +29,11 @@ public:
         using I = Ints<isa>;
         const int rows = hypothesis.size(), columns = reference.size(), padded = whole_blocks(columns);
         const int width = std::min(padded, kBand);
+        out.whole = fit_whole(hypothesis, reference);
+        out.vectors[kHypothesis] = &hypothesis.vectors, out.vectors[kReference] = &reference.vectors;
+        const int step = out.whole ? rows : kRowsOfBand;
         if (turned) std::swap(out.cosines, spare_cosines_);
-        out.cosines.resize(std::max(out.cosines.size(), static_cast<size_t>(rows + kSpareRows) * width));
+        out.cosines.resize(std::max(out.cosines.size(), static_cast<size_t>(step + kSpareRows) * width));
         if (turned) transpose(spare_cosines_.data(), out.width, rows, columns, out.cosines.data(), width);
         out.width = width, out.starts.assign(rows, 0);
         out.partners[kHypothesis].assign(rows, kNoPartner), out.partners[kReference].assign(padded, kNoPartner);
@@ -39,19 +42,18 @@ public:
         find_places(hypothesis.words, reference.words);
 
         const Vectors &left = hypothesis.vectors, &right = reference.vectors;
-        const int step = padded > kBand ? kRowsOfBand : rows;
         for (int first = 0; first < rows && columns; first += step) {
             const int last = std::min(rows, first + step);
             const int start = std::clamp(static_cast<int>(places_[first]) - kBand / 2, 0, padded - width) / kColumns * kColumns;
-            const Cosines<isa> finish{out.cosines.data(), width, left.scales.data(), &right.scales[start], &right.sums[start]};
+            const Cosines<isa> finish{out.cosines.data(), width, &left.scales[first], &right.scales[start], &right.sums[start]};
             if (!turned)
-                multiply<isa>({left.rows.data(), kVectorWidth, kVectorWidth}, first, last, &right.columns[static_cast<size_t>(start) * kVectorWidth],
-                              width, finish, PlainSums<isa, byte_products::PairOps<isa>>{});
+                multiply<isa>({&left.rows[static_cast<size_t>(first) * kVectorWidth], kVectorWidth, kVectorWidth}, 0, last - first,
+                              &right.columns[static_cast<size_t>(start) * kVectorWidth], width, finish, PlainSums<isa, byte_products::PairOps<isa>>{});
             float* best_of_column = &best_of_column_[start];
             int32_t* column_partners = &out.partners[kReference][start];
             for (int row = first; row < last; ++row) {
                 out.starts[row] = start;
-                const float* cosines = &out.cosines[static_cast<size_t>(row) * width];
+                const float* cosines = &out.cosines[(row - first) * width];
                 const float place = places_[row] - start;
                 I best = I{} + INT32_MIN;
                 for (int column = 0; column < std::min(width, columns - start); column += kLanes<isa>) {

@@ -41,7 +41,7 @@ bool same_text(const encoder::Words& a, const encoder::Words& b) {
 // Fills in one side's faults and adds them up. Returns its number of letters, less those that are excused.
 //
 // Whether two words are the same is a toss-up, so nothing branches on it.
-template <Isa isa, int side>
+template <Isa isa, int side, bool whole>
 LABDEP_INLINE float find_faults(Comparison& comparison, const encoder::MissingGrams& missing, Faults& sums) {
     using Four = Vector<float, 16>;
     using Flags = Vector<int32_t, 16>;
@@ -60,8 +60,10 @@ LABDEP_INLINE float find_faults(Comparison& comparison, const encoder::MissingGr
     const float* likeness = alignment.likeness[side].data();
     const uint8_t* excused = comparison.findings.excused[side].data();
     Faults* faults = comparison.faults[side].data();
-    const Band band = alignment.band();
-    const auto cosine = [band](int a, int b) { return side == kHypothesis ? band.cosine(a, b) : band.cosine(b, a); };
+    const auto cosine = [&alignment](int row, int column) {
+        if constexpr (side == kReference) std::swap(row, column);
+        return whole ? alignment.kept_cosine(row, column) : alignment.cosine(row, column);
+    };
     Four totals[3] = {};
     uint32_t letters = 0;
     for (int word = 0; word < size; ++word) {
@@ -105,6 +107,8 @@ LABDEP_INLINE float find_faults(Comparison& comparison, const encoder::MissingGr
     return static_cast<float>(letters);
 }
 
+// With `whole` no call is left in the loop over words, which would cost it its registers.
+template <bool whole>
 struct Compare {
     template <Isa isa>
     static LABDEP_INLINE void run(const encoder::Encoder& encoder, Scratch& scratch, bool turned, double* features) {
@@ -118,8 +122,8 @@ struct Compare {
         comparison.conflict_unit = conflict_unit(static_cast<float>(reference.size()));
 
         Faults sums[2] = {};
-        const float written = find_faults<isa, kHypothesis>(comparison, scratch.missing[kHypothesis], sums[kHypothesis]);
-        const float wanted = find_faults<isa, kReference>(comparison, scratch.missing[kReference], sums[kReference]);
+        const float written = find_faults<isa, kHypothesis, whole>(comparison, scratch.missing[kHypothesis], sums[kHypothesis]);
+        const float wanted = find_faults<isa, kReference, whole>(comparison, scratch.missing[kReference], sums[kReference]);
         const float ratio = (written + kLengthSlack) / (wanted + kLengthSlack);
         for (int k = 0; k < kCosts; ++k) features[k] -= sums[kHypothesis][k] * comparison.word_unit;
         for (int k = kCosts; k < kGist; ++k) features[k] -= sums[kReference][k - kCosts] * comparison.word_unit;
@@ -131,6 +135,13 @@ struct Compare {
     }
 };
 
+// With `turned`, the last run compared the same two the other way round.
+void run(const encoder::Encoder& encoder, Scratch& scratch, bool turned, double* features) {
+    const auto& sides = scratch.comparison.sides;
+    if (Aligner::fit_whole(*sides[kHypothesis], *sides[kReference])) dispatch<Compare<true>>(encoder.isa, encoder, scratch, turned, features);
+    else dispatch<Compare<false>>(encoder.isa, encoder, scratch, false, features);
+}
+
 }  // namespace
 
 void compare(const encoder::Encoder& encoder, const Analysis& hypothesis, const Analysis& reference, double* features,
@@ -139,7 +150,7 @@ void compare(const encoder::Encoder& encoder, const Analysis& hypothesis, const 
     if (same_text(hypothesis.words, reference.words)) return;
     const Borrowed<Scratch> scratch(std::max(hypothesis.words.text.size(), reference.words.text.size()));
     scratch->comparison.sides[kHypothesis] = &hypothesis, scratch->comparison.sides[kReference] = &reference;
-    dispatch<Compare>(encoder.isa, encoder, *scratch, false, features);
+    run(encoder, *scratch, false, features);
     if (errors) find_errors(scratch->comparison, *judge, *errors);
 }
 
@@ -148,9 +159,9 @@ void compare_both_ways(const encoder::Encoder& encoder, const Analysis& one, con
     if (same_text(one.words, other.words)) return;
     const Borrowed<Scratch> scratch(std::max(one.words.text.size(), other.words.text.size()));
     scratch->comparison.sides[kHypothesis] = &one, scratch->comparison.sides[kReference] = &other;
-    dispatch<Compare>(encoder.isa, encoder, *scratch, false, forth);
+    run(encoder, *scratch, false, forth);
     std::swap(scratch->comparison.sides[kHypothesis], scratch->comparison.sides[kReference]);
-    dispatch<Compare>(encoder.isa, encoder, *scratch, Aligner::can_turn(one, other), back);
+    run(encoder, *scratch, true, back);
 }
 
 }  // namespace labdep::faults

@@ -92,7 +92,7 @@ def chrf_of_counts(counts: NDArray[np.number]) -> Floats:
 
 
 def _sentence_bleu(lengths: Counts, matches: Counts, added: int) -> Floats:
-    """Sums, logarithms and powers are Python's, since NumPy's last bits differ from sacreBLEU's and would break ties."""
+    """Sums, logarithms and powers are Python's, since NumPy's differ from sacreBLEU's in their last bits."""
     smoothing = added * (np.arange(_WORD_ORDERS) > 0)
     rows = (matches + smoothing).all(axis=1)
     own, wanted = lengths[rows].T
