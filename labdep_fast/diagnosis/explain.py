@@ -130,6 +130,7 @@ class _Tally:
         # Points are rates, so damage is points times length. The longer side counts, or a loop would do little.
         self.lengths = np.maximum(np.maximum(task.words, list(map(_words_in, hypotheses))), 1)
         self._task, self._hypotheses = task, hypotheses
+        self._shown: dict[tuple[int, bool], SegmentResult] = {}  # by line, and whether it has trees
 
     def add(self, lines: range) -> None:
         measured = self._measure(lines, self._task.dependencies)
@@ -160,8 +161,12 @@ class _Tally:
         return SystemResult(self.name, score.score, score.signature, errors, types, groups, shown)
 
     def segments(self, lines: Sequence[int], trees: bool) -> list[SegmentResult]:
-        if not lines:
-            return []
+        """A long segment tends to be among the worst in every category, and is measured once for them all."""
+        if new := [line for line in lines if (line, trees) not in self._shown]:
+            self._shown.update(zip([(line, trees) for line in new], self._results(new, trees), strict=True))
+        return [self._shown[line, trees] for line in lines]
+
+    def _results(self, lines: Sequence[int], trees: bool) -> list[SegmentResult]:
         metric, sources = self._task.metric, self._task.sources
         measured = self._measure(lines, trees)
         results = [
