@@ -69,7 +69,7 @@ cdef extern from "parser/scoring.hpp" namespace "labdep" nogil:
 
 
 # For one run of the network: enough to repay fetching its weights, few enough to stay in the processor's cache.
-cdef size_t BATCH_WORDS = 384
+cdef size_t BATCH_WORDS = 768
 
 
 def token_vectors(ParsedSegment segment not None):
