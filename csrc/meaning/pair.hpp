@@ -167,8 +167,11 @@ private:
 
     float unlike_in(int side, Range words) const {
         int halves = 0;
-        for (int word = words.first; word < words.last; ++word)
-            halves += (!kept(side, word) & !words_[side][word].is(Word::kSign)) << (!anchored(side, word) & words_[side][word].is(Word::kContent));
+        for (int word = words.first; word < words.last; ++word) {
+            const bool lost = !kept(side, word), sign = words_[side][word].is(Word::kSign);
+            const bool loose = !anchored(side, word), content = words_[side][word].is(Word::kContent);
+            halves += (lost & !sign) << (loose & content);  // with no branch, since each is a toss-up
+        }
         return halves / 2.0f;
     }
 

@@ -83,6 +83,7 @@ struct Network::Read {
         }
     }
 
+    // With a `span` of 0 every product is widened. Short sums have registers for half of the parts, and take two passes.
     template <class Ops, int rows, int span>
     static LABDEP_INLINE void each_group(const Job& job, int column) {
         using Ints = typename Ops::Ints;
