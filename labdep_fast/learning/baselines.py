@@ -99,7 +99,7 @@ def _sentence_bleu(lengths: Counts, matches: Counts, added: int) -> Floats:
     precisions = 100.0 * (matches[rows] + smoothing) / (_ngram_totals(own, _WORD_ORDERS) + smoothing)
     means = (sum(map(math.log, row)) / _WORD_ORDERS for row in precisions.tolist())
     brevity = np.minimum(0, 1 - wanted / own).tolist()
-    scores = np.zeros(len(rows))
+    scores = np.zeros(len(lengths))
     scores[rows] = np.multiply(list(map(math.exp, brevity)), list(map(math.exp, means)))
     return scores
 
