@@ -15,7 +15,8 @@ from labdep_fast.encoder.layout import CONFLICTS, FEATURES, RESPECTS
 from labdep_fast.encoder.stored import EncoderFile
 from labdep_fast.encoder.training.damage import DAMAGES
 from labdep_fast.encoder.training.export import Arrays
-from labdep_fast.encoder.training.preferences import UNRELATED_LOSS, Group, JudgedSet
+from labdep_fast.encoder.training.groups import Group, JudgedSet
+from labdep_fast.encoder.training.preferences import UNRELATED_LOSS
 from labdep_fast.learning.judgements import Floats
 from labdep_fast.learning.svm.fitting import Svm
 from labdep_fast.matching.faults import FaultFinder

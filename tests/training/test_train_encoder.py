@@ -81,7 +81,7 @@ def afresh(folder, teacher):
     (folder / "en.txt").write_text("\n".join(sentence.text for sentence in toy_treebank.sentences(200, 3)))
     treebank = toy_treebank.write_treebank(folder / "train.conllu", 400, 1)
     sources = ["--teacher", teacher, "--text", folder / "en.txt", "--treebank", "en", treebank]
-    return [*sources, "--imitation-words", 120_000, "--work", folder / "work"]
+    return [*sources, "--teacher-words", 2 * STEP, "--imitation-words", 120_000, "--work", folder / "work"]
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +146,7 @@ def test_a_stopped_run_goes_on_to_the_same_model(judged, taught, tmp_path, labde
         return losses(*given)
 
     losses = preferences._judged_losses
-    monkeypatch.setattr(fitting, "_LEAST_STEPS_A_REPORT", 2)
+    monkeypatch.setattr(fitting, "_SECONDS_A_CHECKPOINT", 0)
     labdep(*arguments("whole"))
     monkeypatch.setattr(preferences, "_judged_losses", counted)
     steps, stop_after = [], 3
@@ -154,7 +154,7 @@ def test_a_stopped_run_goes_on_to_the_same_model(judged, taught, tmp_path, labde
     assert not (tmp_path / "stopped.model").exists()
     steps, stop_after = [], None
     labdep(*arguments("stopped"))
-    assert len(steps) == 2
+    assert len(steps) == 1
     assert (tmp_path / "stopped.model").read_bytes() == (tmp_path / "whole.model").read_bytes()
 
 
