@@ -22,7 +22,7 @@ def fed(prepare: Callable[[Item], Batch], items: Sequence[Item], device: torch.d
     workers = 0 if device.type == "cpu" else min(_MOST_WORKERS, len(os.sched_getaffinity(0)), len(items))
     # Arrays go through a pipe. Tensors would go through shared memory, of which containers have little.
     loader: DataLoader = DataLoader(
-        items,  # type: ignore[arg-type]
+        items,
         batch_size=None,
         collate_fn=lambda item: _mapped(prepare(item), Tensor, Tensor.numpy),
         num_workers=workers,

@@ -59,7 +59,7 @@ class EncoderRecipe:
     other_text: Sequence[FilePath] = ()  # in languages that the lexicon lacks
     treebanks: Sequence[tuple[str, FilePath]] = ()  # each with its language
     lexicon: FilePath | None = None
-    teacher_words: int = 20_000_000
+    teacher_words: int = 0
     imitation_words: int = 100_000_000
     words: int | None = None
     seed: int = 1
@@ -174,7 +174,9 @@ def _taught(
     judge, pieces = afresh.tuned_teacher(teacher, course, recipe.teacher_words, folder / "teacher.pt")
     if not (path := folder / "imitation.encoder").exists():
         afresh.imitated(judge, pieces, course, recipe.imitation_words, folder / "lessons").save(path)
-    return afresh.distilled(judge, EncoderFile.load(path), course, words, folder / "distilling.pt")
+    if recipe.teacher_words:
+        return afresh.distilled(judge, EncoderFile.load(path), course, words, folder / "tuning.pt")
+    return afresh.tuned_alone(EncoderFile.load(path), course, words, folder / "tuning.pt", device)
 
 
 def _record(recipe: EncoderRecipe) -> dict[str, Any]:

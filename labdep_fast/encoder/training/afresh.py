@@ -1,4 +1,4 @@
-"""A new encoder: a teacher learns from the judgements, and the encoder imitates it, first on text and then on them."""
+"""A new encoder imitates a teacher on text, then learns from judgements: with the teacher's help, if it was tuned."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from labdep_fast._util.fitting import Schedule
 from labdep_fast.encoder.layout import WIDTH
 from labdep_fast.encoder.stored import EncoderFile
-from labdep_fast.encoder.training.export import network_arrays, piece_arrays
+from labdep_fast.encoder.training.export import Arrays, network_arrays, piece_arrays
 from labdep_fast.encoder.training.groups import JudgedSet
 from labdep_fast.encoder.training.imitation import Student, imitate, student_arrays
 from labdep_fast.encoder.training.judges import TeacherJudge, Tuner
@@ -52,9 +52,10 @@ def tuned_teacher(teacher: Teacher, course: Course, words: int, checkpoint: Path
     vocabulary = Vocabulary(**pieces.tables)
     teacher.centre([states.meaning for states in sampled_states(course.plain, vocabulary, teacher)])
     judge = TeacherJudge(teacher, vocabulary, course.first_weights, len(course.sets))
-    log.info("the teacher learns from judgements on the %s", teacher.device.type.upper())
-    schedule = Schedule(words, max(3072, words // 1500), rate=2e-3, weight_decay=0.0, seed=course.seed)
-    tune_teacher(judge, course.sets, course.plain, schedule, checkpoint)
+    if words:
+        log.info("the teacher learns from judgements on the %s", teacher.device.type.upper())
+        schedule = Schedule(words, max(3072, words // 1500), rate=2e-3, weight_decay=0.0, seed=course.seed)
+        tune_teacher(judge, course.sets, course.plain, schedule, checkpoint)
     return judge, pieces
 
 
@@ -73,8 +74,15 @@ def imitated(judge: TeacherJudge, pieces: Pieces, course: Course, words: int, fo
     return EncoderFile({"encoder": settings}, student_arrays(student, len(course.languages)) | pieces.tables)
 
 
+def tuned_alone(stored: EncoderFile, course: Course, words: int, checkpoint: Path, device: torch.device) -> EncoderFile:
+    log.info("learning from judgements on the %s", device.type.upper())
+    tuner = Tuner(stored, course.first_weights, len(course.sets)).to(device)
+    schedule = Schedule(words, batch_words=3072, rate=2e-3, weight_decay=0.0, seed=course.seed)
+    tune(tuner, course.sets, course.plain, schedule, checkpoint)
+    return _updated(stored, tuner, {})
+
+
 def distilled(judge: TeacherJudge, stored: EncoderFile, course: Course, words: int, checkpoint: Path) -> EncoderFile:
-    """Its header has the `weights` of the features."""
     log.info("imitating the teacher on judged translations")
     sizes = [sum(len(group.hypotheses) for group in groups) for groups, _ in course.sets]
     sets = [
@@ -84,5 +92,10 @@ def distilled(judge: TeacherJudge, stored: EncoderFile, course: Course, words: i
     tuner.habits.data.copy_(judge.habits)
     schedule = Schedule(words, max(3072, words // 3000), rate=2e-3, weight_decay=0.0, seed=course.seed)
     tune(tuner, sets, course.plain, schedule, checkpoint, judge)
-    arrays = stored.arrays | piece_arrays(tuner.pieces) | network_arrays(tuner.network)
+    return _updated(stored, tuner, piece_arrays(tuner.pieces))
+
+
+def _updated(stored: EncoderFile, tuner: Tuner, pieces: Arrays) -> EncoderFile:
+    """The header gets the `weights` of the features."""
+    arrays = stored.arrays | pieces | network_arrays(tuner.network)
     return EncoderFile(stored.header | {"weights": tuner.plain_weights().tolist()}, arrays)

@@ -28,7 +28,7 @@ _ROW_PIECES = 192
 # cuDNN's is left out: it compiles a kernel for each shape, and here every batch has another.
 _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _MOST_LANGUAGE_DIRECTIONS = 24
-_COST_SCALE = 0.1  # slows a layer that has hundreds of inputs to the pace of the other new weights
+_COST_PACE = 80  # the layer of costs learns as fast as one with so many inputs, however many it has
 
 
 class States(NamedTuple):
@@ -127,7 +127,10 @@ class Teacher(nn.Module):
         standard = (meaning - self.mean) / self.spread
         outputs = {name: standard.new_zeros(*standard.shape[:2], size) for name, size in OUTPUTS.items()}
         outputs["distance"][..., 0] = 1  # every word is a root
-        return outputs | {"vector": self.vector(standard), "costs": _COST_SCALE * self.costs(standard)}
+        return outputs | {
+            "vector": self.vector(standard),
+            "costs": self.costs(standard) * (_COST_PACE / len(self.mean)),
+        }
 
     def forward(self, texts: Texts) -> Outputs:
         assert texts.tokens is not None
