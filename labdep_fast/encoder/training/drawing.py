@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from labdep_fast._util.fitting import Schedule
-from labdep_fast.encoder.training.damage import DAMAGES, fragment
+from labdep_fast.encoder.training.damage import DAMAGES, fragment, shuffled
 from labdep_fast.encoder.training.faults import MOST_WORDS, Pairs
 from labdep_fast.encoder.training.groups import Group, JudgedSet, Spans
 from labdep_fast.encoder.training.words import Reader, Texts
@@ -22,6 +22,8 @@ from labdep_fast.errors import InputError
 _MOST_HYPOTHESES = 8  # of one group in one batch
 _DAMAGED_SHARE = 0.5  # of groups
 _BORROWED_SHARE = 0.3  # of groups
+# Shuffling hides errors of meaning, so it has to lose by a wider margin than the rest.
+_PRACTISED = (*DAMAGES, *[shuffled] * 3)
 _TIE_WEIGHT = 0.3
 _LONGEST_PLAIN = 64
 _FRAGMENT_SHARE = 0.1  # of batches of plain lines
@@ -135,7 +137,7 @@ class _Draft:
 
         sound = group.hypotheses[chosen[0]]
         if rng.random() < _DAMAGED_SHARE:
-            damaged = rng.choice(DAMAGES)(sound, other.reference, rng).strip()
+            damaged = rng.choice(_PRACTISED)(sound, other.reference, rng).strip()
             # Long text is not doubled, since the whole batch would be padded to it.
             if damaged and damaged != sound and len(damaged) < len(sound) + 40:
                 # It also loses to another system's output, which says how much such damage should cost.
