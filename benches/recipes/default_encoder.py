@@ -24,7 +24,7 @@ WEIGHTS |= dict.fromkeys(["wmt20-mqm", "wmt21-mqm-spans", "ted21-mqm-spans"], 2.
 WEIGHTS |= dict.fromkeys(["wmt10-rr", "wmt12-rr", "wmt13-rr"], 0.6)  # Moses users tune on such output
 OTHER_WEIGHT = 0.3
 IMITATION_WORDS = 30_000_000
-TUNING_WORDS = 26_000_000
+TUNING_WORDS = 22_000_000
 
 
 def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:

@@ -42,16 +42,21 @@ class Judge(nn.Module):
 
 
 class Tuner(Judge):
+    pieces: Tensor
     shapes: Tensor
 
     def __init__(self, stored: EncoderFile, weights: NDArray[np.float64], sets: int, dropout: float = 0.1) -> None:
         arrays = stored.arrays
         super().__init__(Reader(Vocabulary(arrays["characters"], arrays["buckets"], arrays["entries"])), weights, sets)
-        self.pieces = nn.Parameter(piece_vectors(arrays), requires_grad=False)
+        self.register_buffer("pieces", piece_vectors(arrays), persistent=False)
         self.register_buffer("shapes", torch.tensor(arrays["shapes"]), persistent=False)
         self.network = restored_network(arrays, tuple(stored.header["encoder"]["dilations"]))
         self.boldness = nn.Parameter(torch.ones(()))  # how sure it is of a contest, beside a teacher
         self._dropout = dropout
+
+    def thaw_pieces(self) -> nn.Parameter:
+        self.pieces = nn.Parameter(self.pieces.clone())
+        return self.pieces
 
     def forward(self, texts: Texts, dropout: bool = True) -> Outputs:
         embedded = texts.bags.pooled(lambda ids: nn.functional.embedding(ids, self.pieces, sparse=True))

@@ -27,9 +27,9 @@ from labdep_fast.syntax.training.treebank import Tree
 log = logging.getLogger(__name__)
 
 _PARSER_WIDTH = 192
-_PARSER_PASSES = 5
-_PARSER_BATCH_WORDS = 4096
-_SAMPLE_LINES = 200  # of each language
+_PARSER_PASSES = 4
+_PARSER_BATCH_WORDS = 3072
+_SAMPLE_LINES = 48  # of each language
 _BYTES_A_PIECE = 4
 
 

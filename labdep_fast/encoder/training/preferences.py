@@ -75,7 +75,7 @@ def tune(
 
     losses_at = _weighted(losses_of, _TAUGHT if teacher else _ALONE, teacher or tuner, sets, plain, schedule)
     # Without a teacher the pieces stay as they are, so that words and languages without judgements keep their places.
-    sparse = [tuner.pieces.requires_grad_()] if teacher else []
+    sparse = [tuner.thaw_pieces()] if teacher else []
     run_steps(tuner, losses_at, schedule, checkpoint, matrices=tuner.network.matrices(), sparse=sparse)
 
 
