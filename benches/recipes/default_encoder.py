@@ -1,6 +1,7 @@
-"""Make the default model from end to end: `python benches/recipes/default_encoder.py DATA WIKTIONARY WORK`.
+"""Make the default model from end to end: `python benches/recipes/default_encoder.py DATA WIKTIONARY VOICE WORK`.
 
-It needs the `train` extra, what meaning_tables.py lists, and 15 GB in WORK, where a stopped run goes on.
+VOICE is server/data of github.com/common-voice/common-voice at commit b99fe2a2. The recipe needs the `train` extra,
+what meaning_tables.py lists, and 5 GB in WORK, where a stopped run goes on.
 """
 
 import logging
@@ -23,13 +24,15 @@ WEIGHTS = {"wmt23-mqm": 3.0, "wmt23-weak": 1.0, "wmt21-unjudged": 0.7, "wmt20-da
 WEIGHTS |= dict.fromkeys(["wmt20-mqm", "wmt21-mqm-spans", "ted21-mqm-spans"], 2.0)
 WEIGHTS |= dict.fromkeys(["wmt10-rr", "wmt12-rr", "wmt13-rr"], 0.6)  # Moses users tune on such output
 OTHER_WEIGHT = 0.3
-IMITATION_WORDS = 30_000_000
-TUNING_WORDS = 22_000_000
+TEACHER_WORDS = 1_800_000
+IMITATION_WORDS = 70_000_000
+VERDICT_WORDS = 0
+TUNING_WORDS = 16_000_000
 
 
-def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:
+def default_recipe(data: Path, wiktionary: Path, voice: Path, work: Path) -> EncoderRecipe:
     judgements = [path for path in shippable(data) if path.parent.name not in REPEATED]
-    text = write_text(data, work / "text")
+    text, other_text = write_text(data, voice, work / "text")
     treebanks = [(name[:2], path) for name in TREEBANKS for path in sorted(data.glob(f"treebanks/{name}.conllu.gz"))]
     lexicon = work / "meaning/tables.bin"
     if not lexicon.exists():
@@ -43,9 +46,12 @@ def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:
         teacher=TEACHER,
         revision=REVISION,
         text=text,
+        other_text=other_text,
         treebanks=treebanks,
         lexicon=lexicon,
+        teacher_words=TEACHER_WORDS,
         imitation_words=IMITATION_WORDS,
+        verdict_words=VERDICT_WORDS,
         words=TUNING_WORDS,
     )
 
@@ -53,12 +59,13 @@ def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("wiktionary", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("voice", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("work", type=click.Path(file_okay=False, path_type=Path))
 @click.option("-o", "--output", default="labdep_fast/data/default.model", show_default=True)
-def main(data: Path, wiktionary: Path, work: Path, output: str) -> None:
+def main(data: Path, wiktionary: Path, voice: Path, work: Path, output: str) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("labdep_fast").setLevel(logging.INFO)
-    train_encoder(default_recipe(data, wiktionary, work), work).save(output)
+    train_encoder(default_recipe(data, wiktionary, voice, work), work).save(output)
 
 
 if __name__ == "__main__":

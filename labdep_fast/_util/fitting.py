@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 _REPORTS = 20
 _LEAST_STEPS_A_REPORT = 200
 _SECONDS_A_CHECKPOINT = 120
-_PRETRAINED_SHARE = 0.015  # of the rate
+_PRETRAINED_SHARE = 0.025  # of the rate
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import hashlib
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from labdep_fast.encoder.layout import FEATURES
 from labdep_fast.encoder.stored import EncoderFile, aligned_copy
 from labdep_fast.encoder.training.export import network_arrays
 from labdep_fast.encoder.training.groups import JudgedSet
-from labdep_fast.encoder.training.judges import Tuner
+from labdep_fast.encoder.training.judges import TeacherJudge, Tuner
 from labdep_fast.encoder.training.preferences import level_languages, tune
 from labdep_fast.errors import InputError
 from labdep_fast.metric.rows import line_of
@@ -37,6 +38,7 @@ log = logging.getLogger(__name__)
 
 MARKING = finishing.Marking(errors=0.46, major=0.1)  # of the training sets, which hold many poor outputs
 
+_LATE_SETTINGS = ("verdict_words", "words", "lexicon")  # these can change without a new imitation
 _MOST_LANGUAGES = 64
 _LEVELLING_STEPS = 500
 _PLAIN_LINES = 6000  # of each language, to hold the encoder in place while it is tuned
@@ -61,6 +63,7 @@ class EncoderRecipe:
     lexicon: FilePath | None = None
     teacher_words: int = 0
     imitation_words: int = 100_000_000
+    verdict_words: int = 0
     words: int | None = None
     seed: int = 1
     encoding: str = "utf-8"
@@ -90,10 +93,8 @@ def train_encoder(recipe: EncoderRecipe, work: Path, device: str | None = None) 
     words = recipe.words or min(_MOST_WORDS, _PASSES * characters // 5)
 
     if recipe.init is None:
-        key = _key({name: value for name, value in record.items() if name != "lexicon"})
-        if not (path := work / f"taught-{key}.encoder").exists():
-            _taught(recipe, sets, texts, plain, sorted(named), words, work / key, place).save(path)
-        stored = EncoderFile.load(path)
+        key = _key({name: value for name, value in record.items() if name not in _LATE_SETTINGS})
+        stored = _taught(recipe, sets, texts, plain, sorted(named), words, work / key, place)
         start, marking = np.array(stored.header["weights"]), MARKING
     else:
         if (earlier := load_model(recipe.init).encoder) is None:
@@ -161,6 +162,7 @@ def _taught(
     device: torch.device,
 ) -> EncoderFile:
     from labdep_fast.encoder.training import afresh
+    from labdep_fast.encoder.training.pieces import Pieces
     from labdep_fast.encoder.training.teacher import Teacher
 
     treebanks: defaultdict[str, list[Tree]] = defaultdict(list)
@@ -169,14 +171,22 @@ def _taught(
     if len(languages := sorted({*named, *treebanks})) > _MOST_LANGUAGES:
         raise InputError(f"the text and treebanks are in {len(languages)} languages; the limit is {_MOST_LANGUAGES}")
     course = afresh.Course(sets, texts, plain, treebanks, languages, finishing.FIRST_WEIGHTS, recipe.seed)
-    teacher = Teacher(str(recipe.teacher), recipe.revision, device)
     folder.mkdir(exist_ok=True)
-    judge, pieces = afresh.tuned_teacher(teacher, course, recipe.teacher_words, folder / "teacher.pt")
-    if not (path := folder / "imitation.encoder").exists():
-        afresh.imitated(judge, pieces, course, recipe.imitation_words, folder / "lessons").save(path)
-    if recipe.teacher_words:
-        return afresh.distilled(judge, EncoderFile.load(path), course, words, folder / "tuning.pt")
-    return afresh.tuned_alone(EncoderFile.load(path), course, words, folder / "tuning.pt", device)
+
+    @cache
+    def tuned_teacher() -> tuple[TeacherJudge, Pieces]:
+        teacher = Teacher(str(recipe.teacher), recipe.revision, device)
+        return afresh.tuned_teacher(teacher, course, recipe.teacher_words, folder / "teacher.pt")
+
+    def stage(name: str, make: Callable[[Path], EncoderFile]) -> EncoderFile:
+        if not (path := folder / f"{name}.encoder").exists():
+            make(folder / name).save(path)
+        return EncoderFile.load(path)
+
+    stored = stage("imitation", lambda work: afresh.imitated(*tuned_teacher(), course, recipe.imitation_words, work))
+    if count := recipe.verdict_words:
+        stored = stage(f"verdicts-{count}", lambda work: afresh.distilled(tuned_teacher()[0], stored, course, count, work))
+    return stage(f"tuning-{count}-{words}", lambda work: afresh.tuned_alone(stored, course, words, work, device))
 
 
 def _record(recipe: EncoderRecipe) -> dict[str, Any]:

@@ -111,8 +111,8 @@ def test_a_teacher_gives_a_model_that_parses_and_scores(taught):
 
 def test_a_tuned_teacher_passes_on_what_it_learned(folder, judged, afresh, taught, labdep):
     (folder / "zz.txt").write_text("\n".join(sentence.text[::-1] for sentence in toy_treebank.sentences(30, 4)))
-    more = "--teacher-words", 30 * STEP, "--other-text", folder / "zz.txt"
-    labdep(*training(judged, folder / "distilled.model", *afresh, *more, steps=3))
+    more = "--teacher-words", 30 * STEP, "--verdict-words", 2 * STEP, "--other-text", folder / "zz.txt"
+    labdep(*training(judged, folder / "distilled.model", *afresh, *more))
     assert share_that_minds_adjectives(folder / "distilled.model") > max(0.8, share_that_minds_adjectives(taught))
     model = load_model(folder / "distilled.model")
     assert model.encoder.stored.header["encoder"]["languages"] == ["en"]

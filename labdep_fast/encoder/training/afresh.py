@@ -54,7 +54,7 @@ def tuned_teacher(teacher: Teacher, course: Course, words: int, checkpoint: Path
     judge = TeacherJudge(teacher, vocabulary, course.first_weights, len(course.sets))
     if words:
         log.info("the teacher learns from judgements on the %s", teacher.device.type.upper())
-        schedule = Schedule(words, max(3072, words // 1500), rate=2e-3, weight_decay=0.0, seed=course.seed)
+        schedule = Schedule(words, max(2048, words // 1500), rate=2e-3, weight_decay=0.0, seed=course.seed)
         tune_teacher(judge, course.sets, course.plain, schedule, checkpoint)
     return judge, pieces
 
@@ -71,12 +71,13 @@ def imitated(judge: TeacherJudge, pieces: Pieces, course: Course, words: int, fo
     schedule = Schedule(words, max(4096, words // 10_000), rate=6e-3, weight_decay=0.02, seed=course.seed)
     imitate(student, lessons, schedule, folder / "student.pt")
     settings = {"languages": list(course.languages), "dilations": DILATIONS}
-    return EncoderFile({"encoder": settings}, student_arrays(student, len(course.languages)) | pieces.tables)
+    header = {"encoder": settings, "weights": judge.plain_weights().tolist()}
+    return EncoderFile(header, student_arrays(student, len(course.languages)) | pieces.tables)
 
 
 def tuned_alone(stored: EncoderFile, course: Course, words: int, checkpoint: Path, device: torch.device) -> EncoderFile:
     log.info("learning from judgements on the %s", device.type.upper())
-    tuner = Tuner(stored, course.first_weights, len(course.sets)).to(device)
+    tuner = Tuner(stored, np.array(stored.header["weights"]), len(course.sets)).to(device)
     schedule = Schedule(words, batch_words=3072, rate=2e-3, weight_decay=0.0, seed=course.seed)
     tune(tuner, course.sets, course.plain, schedule, checkpoint)
     return _updated(stored, tuner, {})
@@ -96,6 +97,5 @@ def distilled(judge: TeacherJudge, stored: EncoderFile, course: Course, words: i
 
 
 def _updated(stored: EncoderFile, tuner: Tuner, pieces: Arrays) -> EncoderFile:
-    """The header gets the `weights` of the features."""
     arrays = stored.arrays | pieces | network_arrays(tuner.network)
     return EncoderFile(stored.header | {"weights": tuner.plain_weights().tolist()}, arrays)

@@ -23,7 +23,7 @@ UNRELATED_LOSS = 1.0  # what unrelated text is trained to lose, in every languag
 NEIGHBOUR_SHARE = 0.2  # as in csrc/faults/errors.cpp
 
 _LEVEL_SLOPE = 0.1  # of the loss, for a standard deviation of people's scores
-_PLAIN_SHARE = 0.25  # words of plain text for each judged word
+_PLAIN_SHARE, _TEACHER_PLAIN_SHARE = 0.25, 0.12  # words of plain text for each judged word
 _TEACHER_SHARPNESS = 3.0
 _LEVELLING_WORDS, _LEVELLING_RATE = 1500, 4e-3
 
@@ -46,7 +46,7 @@ def tune_teacher(
         drift = _mean(_drift(now, before(lines.texts), "vector"), lines.texts.real)
         return _judged_losses(judge, judged, compared) | {"vectors": drift, "scale": _scale_loss(judge, lines, now)}
 
-    losses_at = _weighted(losses_of, _COMMON, judge, sets, plain, schedule)
+    losses_at = _weighted(losses_of, _COMMON, judge, sets, plain, _TEACHER_PLAIN_SHARE, schedule)
     run_steps(judge, losses_at, schedule, checkpoint, pretrained=pretrained)
     judge.requires_grad_(False).teacher.freeze()
 
@@ -73,7 +73,7 @@ def tune(
             losses["costs"] = _mean((costs(now) / costs(then)).log().square().mean(-1), real)
         return losses | {"vectors": _mean(_drift(now, then, "vector"), real)}
 
-    losses_at = _weighted(losses_of, _TAUGHT if teacher else _ALONE, teacher or tuner, sets, plain, schedule)
+    losses_at = _weighted(losses_of, _TAUGHT if teacher else _ALONE, teacher or tuner, sets, plain, _PLAIN_SHARE, schedule)
     # Without a teacher the pieces stay as they are, so that words and languages without judgements keep their places.
     sparse = [tuner.thaw_pieces()] if teacher else []
     run_steps(tuner, losses_at, schedule, checkpoint, matrices=tuner.network.matrices(), sparse=sparse)
@@ -85,6 +85,7 @@ def _weighted(
     reading: Judge,
     sets: Sequence[JudgedSet],
     plain: Sequence[Sequence[str]],
+    plain_share: float,
     schedule: Schedule,
 ) -> Callable[[int], Losses]:
     """The losses at each step, on batches that `reading` can read."""
@@ -94,7 +95,7 @@ def _weighted(
     def prepare(step: int) -> tuple[Judged, Plain]:
         rng = random.Random(schedule.seed << 32 | step)
         judged = judged_batch(reader, sets, members[step], rng)
-        return judged, plain_batch(reader, lines, _PLAIN_SHARE * schedule.batch_words, rng)
+        return judged, plain_batch(reader, lines, plain_share * schedule.batch_words, rng)
 
     feed = Feed(prepare, schedule.steps, reading.device)
 
