@@ -185,7 +185,9 @@ def _taught(
 
     stored = stage("imitation", lambda work: afresh.imitated(*tuned_teacher(), course, recipe.imitation_words, work))
     if count := recipe.verdict_words:
-        stored = stage(f"verdicts-{count}", lambda work: afresh.distilled(tuned_teacher()[0], stored, course, count, work))
+        stored = stage(
+            f"verdicts-{count}", lambda work: afresh.distilled(tuned_teacher()[0], stored, course, count, work)
+        )
     return stage(f"tuning-{count}-{words}", lambda work: afresh.tuned_alone(stored, course, words, work, device))
 
 

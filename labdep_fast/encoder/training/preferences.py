@@ -73,7 +73,9 @@ def tune(
             losses["costs"] = _mean((costs(now) / costs(then)).log().square().mean(-1), real)
         return losses | {"vectors": _mean(_drift(now, then, "vector"), real)}
 
-    losses_at = _weighted(losses_of, _TAUGHT if teacher else _ALONE, teacher or tuner, sets, plain, _PLAIN_SHARE, schedule)
+    losses_at = _weighted(
+        losses_of, _TAUGHT if teacher else _ALONE, teacher or tuner, sets, plain, _PLAIN_SHARE, schedule
+    )
     # Without a teacher the pieces stay as they are, so that words and languages without judgements keep their places.
     sparse = [tuner.thaw_pieces()] if teacher else []
     run_steps(tuner, losses_at, schedule, checkpoint, matrices=tuner.network.matrices(), sparse=sparse)
