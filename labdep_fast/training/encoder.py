@@ -184,6 +184,7 @@ def _taught(
         return EncoderFile.load(path)
 
     stored = stage("imitation", lambda work: afresh.imitated(*tuned_teacher(), course, recipe.imitation_words, work))
+    stored = afresh.with_usual_costs(stored, course)
     if count := recipe.verdict_words:
         stored = stage(
             f"verdicts-{count}", lambda work: afresh.distilled(tuned_teacher()[0], stored, course, count, work)

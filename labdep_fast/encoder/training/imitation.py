@@ -15,7 +15,7 @@ from labdep_fast._util.fitting import Schedule, run_steps
 from labdep_fast.encoder.layout import OUTPUTS, WIDTH
 from labdep_fast.encoder.training.export import Arrays, network_arrays, piece_arrays
 from labdep_fast.encoder.training.lessons import Lessons, syntax_losses
-from labdep_fast.encoder.training.network import Network, costs, padded_flat
+from labdep_fast.encoder.training.network import Network, costs, output_rows, padded_flat
 from labdep_fast.encoder.training.trees import Syntax
 from labdep_fast.encoder.training.words import CASINGS, OPENING_CAPITAL, SHAPES_A_FORM, Bags
 from labdep_fast.encoder.vocabulary import SHAPES
@@ -40,7 +40,7 @@ class Student(nn.Module):
         self.network = Network(WIDTH, hidden, dilations)
         # Every word starts with costs of 1.
         for parameter in self.network.output.parameters():
-            dict(zip(OUTPUTS, parameter.data.split(list(OUTPUTS.values())), strict=True))["costs"].zero_()
+            output_rows(parameter.data, "costs").zero_()
 
     def piece_vectors(self, ids: Tensor) -> Tensor:
         own = nn.functional.embedding(ids, self.own, sparse=True)

@@ -12,12 +12,11 @@ from torch import Tensor, nn
 
 from labdep_fast._util.feeding import Feed
 from labdep_fast._util.fitting import Schedule, run_steps
-from labdep_fast.encoder.layout import OUTPUTS
 from labdep_fast.encoder.training.drawing import Judged, Plain, draw_groups, judged_batch, plain_batch, short_lines
 from labdep_fast.encoder.training.faults import Compared, compare
 from labdep_fast.encoder.training.groups import JudgedSet
 from labdep_fast.encoder.training.judges import Judge, TeacherJudge, Tuner
-from labdep_fast.encoder.training.network import Outputs, costs, head_scores
+from labdep_fast.encoder.training.network import Outputs, costs, head_scores, output_rows
 
 UNRELATED_LOSS = 1.0  # what unrelated text is trained to lose, in every language
 NEIGHBOUR_SHARE = 0.2  # as in csrc/faults/errors.cpp
@@ -194,8 +193,8 @@ def level_languages(tuner: Tuner, plain: Sequence[Sequence[str]], steps: int, se
     lines, output = short_lines(reader.vocabulary, plain), tuner.network.output
     tuner.requires_grad_(False).eval()
     optimizer = torch.optim.Adam(output.requires_grad_().parameters())
-    row = sum(list(OUTPUTS.values())[: list(OUTPUTS).index("costs") + 1]) - 1
-    others = torch.arange(output.out_features, device=tuner.device) != row
+    others = torch.ones(output.out_features, dtype=torch.bool, device=tuner.device)
+    output_rows(others, "costs")[-1] = False
 
     def prepare(step: int) -> Plain:
         return plain_batch(reader, lines, _LEVELLING_WORDS, random.Random(seed << 32 | step))
