@@ -22,12 +22,10 @@ TREEBANKS = ("en_ewt/train", "en_gum_open/train", "de_gsd/*", "es_gsd/*", "fr_gs
 # Professionals' judgements of modern systems count most, and single ratings by a crowd least.
 WEIGHTS = {"wmt23-mqm": 3.0, "wmt23-weak": 1.0, "wmt21-unjudged": 0.7, "wmt20-da": 0.7, "wmt24-esa": 0.7}
 WEIGHTS |= dict.fromkeys(["wmt20-mqm", "wmt21-mqm-spans", "ted21-mqm-spans"], 2.0)
-WEIGHTS |= dict.fromkeys(["wmt10-rr", "wmt12-rr", "wmt13-rr"], 0.6)  # Moses users tune on such output
 OTHER_WEIGHT = 0.3
 TEACHER_WORDS = 1_800_000
 IMITATION_WORDS = 70_000_000
-VERDICT_WORDS = 0
-TUNING_WORDS = 16_000_000
+TUNING_WORDS = 20_000_000
 
 
 def default_recipe(data: Path, wiktionary: Path, voice: Path, work: Path) -> EncoderRecipe:
@@ -51,7 +49,6 @@ def default_recipe(data: Path, wiktionary: Path, voice: Path, work: Path) -> Enc
         lexicon=lexicon,
         teacher_words=TEACHER_WORDS,
         imitation_words=IMITATION_WORDS,
-        verdict_words=VERDICT_WORDS,
         words=TUNING_WORDS,
     )
 

@@ -18,13 +18,6 @@ def _parts(text: str) -> tuple[list[str], str]:
     return [text[at : at + _LONGEST_UNSPACED_WORD] for at in range(0, len(text), _LONGEST_UNSPACED_WORD)], ""
 
 
-def fragment(text: str, length: int, rng: random.Random) -> str:
-    """So many words in a row."""
-    words, joint = _parts(text)
-    start = rng.randrange(max(1, len(words) - length + 1))
-    return joint.join(words[start : start + length]).strip() or text
-
-
 def halved(text: str, other: str, rng: random.Random) -> str:
     words, joint = _parts(text)
     return joint.join(words[: (len(words) + 1) // 2])

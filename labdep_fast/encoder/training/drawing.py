@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from labdep_fast._util.fitting import Schedule
-from labdep_fast.encoder.training.damage import DAMAGES, fragment, shuffled
+from labdep_fast.encoder.training.damage import DAMAGES, shuffled
 from labdep_fast.encoder.training.faults import MOST_WORDS, Pairs
 from labdep_fast.encoder.training.groups import Group, JudgedSet, Spans
 from labdep_fast.encoder.training.words import Reader, Texts
@@ -23,10 +23,9 @@ _MOST_HYPOTHESES = 8  # of one group in one batch
 _DAMAGED_SHARE = 0.5  # of groups
 _BORROWED_SHARE = 0.3  # of groups
 # Shuffling hides errors of meaning, so it has to lose by a wider margin than the rest.
-_PRACTISED = (*DAMAGES, *[shuffled] * 3)
+_PRACTISED = (*DAMAGES, shuffled)
 _TIE_WEIGHT = 0.3
 _LONGEST_PLAIN = 64
-_FRAGMENT_SHARE = 0.1  # of batches of plain lines
 
 
 class Plain(NamedTuple):
@@ -161,14 +160,12 @@ def _by_length(vocabulary: Vocabulary, texts: Sequence[str]) -> list[str]:
 
 
 def plain_batch(reader: Reader, lines: Sequence[Sequence[str]], words: float, rng: random.Random) -> Plain:
-    """Pairs of unrelated lines, each pair of one language. Now and then they are cut as short as interface strings."""
-    place, fragments = rng.random(), rng.random() < _FRAGMENT_SHARE
-    drawn, characters = [], 0
+    """Pairs of unrelated lines, each pair of one language, and all about equally long."""
+    place, drawn, characters = rng.random(), [], 0
     while characters < 4 * words:
-        ordered, length = rng.choice(lines), rng.choice([1, 1, 2, 3])
+        ordered = rng.choice(lines)
         for _ in range(2):
-            line = ordered[int(len(ordered) * (0.9 * place + 0.1 * rng.random()))]
+            drawn.append(line := ordered[int(len(ordered) * (0.9 * place + 0.1 * rng.random()))])
             characters += max(len(line.encode()) // 2, len(line), 20)
-            drawn.append(fragment(line, length, rng) if fragments else line)
     texts, split = reader(drawn)
     return Plain(texts, Pairs.of(split, [(first, first + 1) for first in range(0, len(drawn), 2)]))

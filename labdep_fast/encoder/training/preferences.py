@@ -26,7 +26,7 @@ _PLAIN_SHARE, _TEACHER_PLAIN_SHARE = 0.25, 0.12  # words of plain text for each 
 _TEACHER_SHARPNESS = 3.0
 _LEVELLING_WORDS, _LEVELLING_RATE = 1500, 4e-3
 
-_COMMON = {"ranks": 1.0, "damage": 0.12, "levels": 0.02, "spans": 0.45, "scale": 0.03, "vectors": 0.2}
+_COMMON = {"ranks": 1.0, "damage": 0.08, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.2}
 _ALONE = _COMMON | {"copies": 0.08, "classes": 0.2}
 _TAUGHT = _ALONE | {"ranks": 0.4, "vectors": 0.3, "costs": 0.05, "verdicts": 1.0, "faults": 0.7, "states": 0.3}
 
