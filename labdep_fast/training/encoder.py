@@ -36,7 +36,7 @@ from labdep_fast.training.judged import read_groups, require_columns
 
 log = logging.getLogger(__name__)
 
-MARKING = finishing.Marking(errors=0.46, major=0.1)  # of the training sets, which hold many poor outputs
+MARKING = finishing.Marking(errors=0.55, major=0.1)  # of the training sets, which hold many poor outputs
 
 _LATE_SETTINGS = ("verdict_words", "words", "lexicon")  # these can change without a new imitation
 _MOST_LANGUAGES = 64

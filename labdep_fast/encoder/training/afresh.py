@@ -1,4 +1,4 @@
-"""A new encoder imitates a teacher on text, then learns from judgements: with the teacher's help, if it was tuned."""
+"""The stages of a new encoder: its teacher is tuned, it imitates the teacher, and it learns from judgements."""
 
 from __future__ import annotations
 
