@@ -1,7 +1,6 @@
-"""Make the default model from end to end: `python benches/recipes/default_encoder.py DATA WIKTIONARY VOICE WORK`.
+"""Make the default model from end to end: `python benches/recipes/default_encoder.py DATA WIKTIONARY WORK`.
 
-VOICE is server/data of github.com/common-voice/common-voice at commit b99fe2a2. The recipe needs the `train` extra,
-what meaning_tables.py lists, and 5 GB in WORK, where a stopped run goes on.
+It needs the `train` extra, what meaning_tables.py lists, and 15 GB in WORK, where a stopped run goes on.
 """
 
 import logging
@@ -23,14 +22,13 @@ TREEBANKS = ("en_ewt/train", "en_gum_open/train", "de_gsd/*", "es_gsd/*", "fr_gs
 WEIGHTS = {"wmt23-mqm": 3.0, "wmt23-weak": 1.0, "wmt21-unjudged": 0.7, "wmt20-da": 0.7, "wmt24-esa": 0.7}
 WEIGHTS |= dict.fromkeys(["wmt20-mqm", "wmt21-mqm-spans", "ted21-mqm-spans"], 2.0)
 OTHER_WEIGHT = 0.3
-TEACHER_WORDS = 1_800_000
-IMITATION_WORDS = 70_000_000
-TUNING_WORDS = 20_000_000
+IMITATION_WORDS = 30_000_000
+TUNING_WORDS = 44_000_000
 
 
-def default_recipe(data: Path, wiktionary: Path, voice: Path, work: Path) -> EncoderRecipe:
+def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:
     judgements = [path for path in shippable(data) if path.parent.name not in REPEATED]
-    text, other_text = write_text(data, voice, work / "text")
+    text = write_text(data, work / "text")
     treebanks = [(name[:2], path) for name in TREEBANKS for path in sorted(data.glob(f"treebanks/{name}.conllu.gz"))]
     lexicon = work / "meaning/tables.bin"
     if not lexicon.exists():
@@ -44,10 +42,8 @@ def default_recipe(data: Path, wiktionary: Path, voice: Path, work: Path) -> Enc
         teacher=TEACHER,
         revision=REVISION,
         text=text,
-        other_text=other_text,
         treebanks=treebanks,
         lexicon=lexicon,
-        teacher_words=TEACHER_WORDS,
         imitation_words=IMITATION_WORDS,
         words=TUNING_WORDS,
     )
@@ -56,13 +52,12 @@ def default_recipe(data: Path, wiktionary: Path, voice: Path, work: Path) -> Enc
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("wiktionary", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("voice", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("work", type=click.Path(file_okay=False, path_type=Path))
 @click.option("-o", "--output", default="labdep_fast/data/default.model", show_default=True)
-def main(data: Path, wiktionary: Path, voice: Path, work: Path, output: str) -> None:
+def main(data: Path, wiktionary: Path, work: Path, output: str) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("labdep_fast").setLevel(logging.INFO)
-    train_encoder(default_recipe(data, wiktionary, voice, work), work).save(output)
+    train_encoder(default_recipe(data, wiktionary, work), work).save(output)
 
 
 if __name__ == "__main__":

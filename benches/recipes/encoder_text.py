@@ -10,20 +10,12 @@ from labdep_fast._util.files import atomic_write
 from labdep_fast.text.cleaning import clean
 from labdep_fast.text.lines import read_lines
 
-NTREX_LINES = 900  # the rest stays unseen, for measuring the scale
-# Characters from the judgement files: over half human text where there is enough, and else MT output.
-JUDGED = {"en": 4.5e6, "de": 2.8e6, "ru": 1.3e6, "es": 0.9e6, "fr": 0.7e6, "cs": 0.6e6, "zh": 0.6e6, "ja": 0.2e6}
-OTHER_JUDGED = 0.08e6
-# Characters from Common Voice: for these languages, for the others of the data folder, and for the rest.
-VOICE = {"en": 1.5e6, "de": 0.9e6, "ru": 0.5e6, "zh": 0.15e6}
-NAMED_VOICE, OTHER_VOICE = 50_000, 14_000
-LEAST_VOICE = 3000
-LARGEST_VOICE_FILES = {
-    "batch3.664k.ab.txt", "bn/sentence-collector.txt", "wiki.bn.txt", "wiki.ca.txt", "europarl-v7-de.txt",
-    "wiki.de.txt", "wiki.en.txt", "wiki.es.txt", "wiki-1.fr.txt", "wiki-2.fr.txt", "hy_wiki.txt", "wiki.it.txt",
-    "wiki.ka.txt", "mhr/sentence-collector.txt", "partner.rw.txt", "wiki.tr.txt",
-}  # fmt: skip
-HUMAN_SHARE = 0.55
+NTREX_LINES = 600  # the rest stays unseen, for measuring the scale
+# Characters from the judgement files: mostly human text, and MT output where that runs short.
+BUDGETS = {"en": 1_000_000, "de": 900_000, "ru": 500_000, "es": 250_000, "fr": 250_000, "cs": 250_000}
+BUDGETS |= {"zh": 300_000, "ja": 80_000}
+OTHER_BUDGET = 40_000
+HUMAN_SHARE = 0.75
 LONGEST_LINE = 600
 
 
@@ -59,33 +51,17 @@ def sample(lines: set[str], characters: float) -> list[str]:
     return chosen
 
 
-def voice_text(voice: Path) -> dict[str, set[str]]:
-    """Common Voice's sentences by language, but for those of its largest files."""
-    lines: defaultdict[str, set[str]] = defaultdict(set)
-    for path in voice.glob("*/*.txt"):
-        if not any(map(path.match, LARGEST_VOICE_FILES)):
-            lines[path.parent.name.partition("-")[0]].update(path.read_text("utf-8").splitlines())
-    return lines
-
-
-def write_text(data: Path, voice: Path, folder: Path) -> tuple[list[Path], list[Path]]:
-    """The files of the data folder's languages, and those of the others."""
+def write_text(data: Path, folder: Path) -> list[Path]:
     ntrex = data / "parallel/ntrex"
     paths = [*ntrex.glob("??.txt"), *ntrex.glob("more/??.txt.gz")]
     texts = defaultdict(list, {path.name[:2]: list(read_lines(path))[:NTREX_LINES] for path in paths})
     human, machine = judged_text(data)
     for lang, lines in human.items():
-        budget = JUDGED.get(lang, OTHER_JUDGED)
+        budget = BUDGETS.get(lang, OTHER_BUDGET)
         chosen = sample(lines, budget * HUMAN_SHARE)
         texts[lang] += chosen + sample(machine[lang], budget - sum(map(len, chosen)))
-    named = set(texts)
-    for lang, lines in voice_text(voice).items():
-        chosen = sample(lines, VOICE.get(lang, NAMED_VOICE if lang in named else OTHER_VOICE))
-        if sum(map(len, chosen)) >= LEAST_VOICE:
-            texts[lang] += chosen
     folder.mkdir(parents=True, exist_ok=True)
     for lang, lines in texts.items():
         with atomic_write(folder / f"{lang}.txt") as file:
             file.writelines(f"{cleaned}\n" for line in lines if (cleaned := clean(line)))
-    own, others = (sorted(folder / f"{lang}.txt" for lang in langs) for langs in (named, texts.keys() - named))
-    return own, others
+    return sorted(folder / f"{lang}.txt" for lang in texts)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,8 +18,6 @@ log = logging.getLogger(__name__)
 
 _REPORTS = 20
 _LEAST_STEPS_A_REPORT = 200
-_SECONDS_A_CHECKPOINT = 120
-_PRETRAINED_SHARE = 0.025  # of the rate
 
 
 @dataclass(frozen=True)
@@ -42,24 +39,18 @@ def run_steps(
     schedule: Schedule,
     checkpoint: Path,
     *,
-    matrices: Sequence[nn.Parameter] = (),
-    pretrained: Sequence[nn.Parameter] = (),
+    matrices: Sequence[nn.Parameter],
     sparse: Sequence[nn.Parameter] = (),
     progress_note: Callable[[], str] = str,
 ) -> None:
     """Minimise the sum of `losses_at(step)` for each step from 0, going on from `checkpoint` if it exists.
 
-    `matrices` are the weights of the layers, `pretrained` those that should move slowly, and `sparse` those of
-    embeddings with sparse gradients.
+    `matrices` are the weights of the layers, and `sparse` those of embeddings with sparse gradients.
     """
-    optimizers = _optimizers(learner, schedule, matrices, pretrained, sparse)
+    optimizers = _optimizers(learner, schedule, matrices, sparse)
     stateful: list[nn.Module | torch.optim.Optimizer] = [learner, *optimizers]
     peak_rates = [optimizer.param_groups[0]["lr"] for optimizer in optimizers]
-    dense = [
-        parameter
-        for optimizer in optimizers[: -1 if sparse else None]
-        for parameter in optimizer.param_groups[0]["params"]
-    ]
+    dense = [parameter for optimizer in optimizers[:2] for parameter in optimizer.param_groups[0]["params"]]
     done, steps = 0, schedule.steps
     if checkpoint.exists():
         done, states = torch.load(checkpoint, map_location="cpu")
@@ -67,7 +58,6 @@ def run_steps(
             part.load_state_dict(state)
 
     history: defaultdict[str, list[Tensor]] = defaultdict(list)
-    saved = time.monotonic()
     for step in range(done + 1, steps + 1):
         learner.train()
         share = min(step / min(100, steps / 10), 1.0, 1.25 * (1 - (step - 1) / steps))
@@ -81,11 +71,9 @@ def run_steps(
             optimizer.step()
         for name, loss in losses.items():
             history[name].append(loss.detach())
-        if step == steps or time.monotonic() - saved >= _SECONDS_A_CHECKPOINT:
+        if step == steps or step % max(_LEAST_STEPS_A_REPORT, steps // _REPORTS) == 0:
             with atomic_write(checkpoint, "wb") as file:
                 torch.save((step, [part.state_dict() for part in stateful]), file)
-            saved = time.monotonic()
-        if step == steps or step % max(_LEAST_STEPS_A_REPORT, steps // _REPORTS) == 0:
             means = ", ".join(f"{name} {torch.stack(values).mean():.3f}" for name, values in history.items())
             log.info("step %d of %d: %s%s", step, steps, means, progress_note())
             history.clear()
@@ -93,18 +81,14 @@ def run_steps(
 
 
 def _optimizers(
-    learner: nn.Module,
-    schedule: Schedule,
-    matrices: Sequence[nn.Parameter],
-    pretrained: Sequence[nn.Parameter],
-    sparse: Sequence[nn.Parameter],
+    learner: nn.Module, schedule: Schedule, matrices: Sequence[nn.Parameter], sparse: Sequence[nn.Parameter]
 ) -> list[torch.optim.Optimizer]:
-    taken = set(map(id, [*matrices, *pretrained, *sparse]))
+    taken = set(map(id, [*matrices, *sparse]))
     rest = [parameter for parameter in learner.parameters() if parameter.requires_grad and id(parameter) not in taken]
     rate, decay = schedule.rate, schedule.weight_decay
-    # Muon takes the layers much further than Adam does in the same number of steps.
-    optimizers: list[torch.optim.Optimizer] = [Muon(matrices, rate, decay)] if matrices else []
-    for parameters, share in (rest, 0.5), (pretrained, _PRETRAINED_SHARE):
-        if parameters:
-            optimizers.append(torch.optim.AdamW(parameters, rate * share, (0.9, 0.98), weight_decay=decay, fused=True))
+    optimizers: list[torch.optim.Optimizer] = [
+        # Muon takes the layers much further than Adam does in the same number of steps.
+        Muon(matrices, rate, decay),
+        torch.optim.AdamW(rest, rate / 2, (0.9, 0.98), weight_decay=decay, fused=True),
+    ]
     return [*optimizers, torch.optim.SparseAdam(sparse, rate)] if sparse else optimizers

@@ -28,13 +28,10 @@ _WORDS = click.IntRange(min=1)
 )  # fmt: skip
 @click.option("--words", type=_WORDS, help="How many words of judgements to train on.  [default: three passes]")
 @click.option("--text", cls=ListOption, type=_FILE, help="Plain text, a file for each language: de.txt.")
-@click.option("--other-text", cls=ListOption, type=_FILE, help="The same, in languages that the lexicon lacks.")
 @click.option("--teacher", help="Start afresh from this Hugging Face encoder, by name or folder.")
 @click.option("--revision", help="The teacher's commit.")
 @click.option("--treebank", "treebanks", multiple=True, type=(str, _FILE), metavar="LANG FILE", help="With --teacher.")
-@click.option("--teacher-words", type=click.IntRange(min=0), default=0, help="To tune the teacher on first.")
 @click.option("--imitation-words", type=_WORDS, default=100_000_000, show_default=True, help="With --teacher.")
-@click.option("--verdict-words", type=click.IntRange(min=0), default=0, help="To imitate its verdicts on.")
 @click.option("--lexicon", type=_FILE, help="Tables for errors of meaning.  [default: those of --init]")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), help="[default: a GPU where there is one]")
 @seed_option

@@ -15,8 +15,7 @@ from labdep_fast.encoder.layout import CONFLICTS, FEATURES, RESPECTS
 from labdep_fast.encoder.stored import EncoderFile
 from labdep_fast.encoder.training.damage import DAMAGES
 from labdep_fast.encoder.training.export import Arrays
-from labdep_fast.encoder.training.groups import Group, JudgedSet
-from labdep_fast.encoder.training.preferences import UNRELATED_LOSS
+from labdep_fast.encoder.training.preferences import UNRELATED_LOSS, Group, JudgedSet
 from labdep_fast.learning.judgements import Floats
 from labdep_fast.learning.svm.fitting import Svm
 from labdep_fast.matching.faults import FaultFinder
@@ -39,7 +38,6 @@ _PRIOR = 3.0
 _LEAST_SHARE = 0.5  # of its first weight, that each fault keeps
 _DAMAGE_WEIGHT = 0.3  # beside the weight of 1 that a group's judgements have
 _MARKING_ROWS = 1500
-_LENIENT_SHARE = 0.1  # of the languages
 _OMISSION_FACTOR = 0.7  # an omitted word has faults on one side only
 
 
@@ -96,15 +94,14 @@ def fit_weights(finder: FaultFinder, sets: Sequence[JudgedSet], start: Floats, s
 
 
 def on_scale(finder: FaultFinder, weights: Floats, plain: Sequence[Sequence[str]], seed: int) -> Floats:
-    """All the weights, scaled so that in most languages a line usually loses UNRELATED_LOSS or more against another."""
+    """All the weights, scaled so that in each language a line usually loses UNRELATED_LOSS or more against another."""
     rng, losses = random.Random(seed), []
     for lines in plain:
         lines = sorted(rng.sample(lines, min(len(lines), 200)), key=len)
         found = -finder.text_rows(lines[1:], lines[:-1])[:, :LEARNED] @ weights
         if found.any():
             losses.append(float(np.median(found[found > 0])))
-    # Not the very least, which may be that of a text whose lines repeat each other.
-    usual = float(np.quantile(losses or [UNRELATED_LOSS], _LENIENT_SHARE, method="lower"))
+    usual = min(losses, default=UNRELATED_LOSS)
     return np.concatenate([weights * UNRELATED_LOSS / usual, np.full(len(CONFLICTS), CONFLICT_LOSS)])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labdep_fast._util.files import FilePath
-from labdep_fast.encoder.training.groups import Group, Spans
+from labdep_fast.encoder.training.preferences import Group, Spans
 from labdep_fast.errors import InputError
 from labdep_fast.learning.judgements import Floats, Indices, number_distinct
 from labdep_fast.learning.reading import is_judgement_header

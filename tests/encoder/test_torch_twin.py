@@ -9,8 +9,8 @@ from labdep_fast.encoder.layout import CONFLICTS, FEATURES, RELATIONS
 torch = pytest.importorskip("torch")
 
 from labdep_fast.encoder.training import export, network  # noqa: E402
-from labdep_fast.encoder.training.faults import Analysed, Pairs, compare  # noqa: E402
-from labdep_fast.encoder.training.judges import Tuner  # noqa: E402
+from labdep_fast.encoder.training.faults import Analysed  # noqa: E402
+from labdep_fast.encoder.training.preferences import Tuner  # noqa: E402
 
 REWORDED = [
     ("After a long and tiring walk, we came home late.", "We came home late after a long and tiring walk."),
@@ -23,13 +23,13 @@ WORDING = FEATURES[: -len(CONFLICTS)]
 @pytest.fixture
 def tuner(finder, monkeypatch):
     monkeypatch.setattr(network, "training_dtype", lambda device: torch.float32)
-    return Tuner(finder.stored, np.ones(len(WORDING)), 1).requires_grad_(False).eval()
+    return Tuner(finder.stored, np.ones(len(WORDING)), 1).requires_grad_(False)
 
 
 def test_both_networks_give_the_same_trees_and_names(finder, tuner):
-    read, _ = tuner.reader(REFERENCES)
-    outputs = tuner(read)
-    analysed = Analysed.of(outputs, read)
+    read = tuner.read(REFERENCES)
+    outputs = tuner.network(read.embedded, read.real)
+    analysed = Analysed.of(outputs, *read[:3])
     compiled = finder.encode(REFERENCES)
     heads = [word if head < 0 else head for segment in compiled for word, head in enumerate(segment.heads)]
     relations = [RELATIONS.index(relation) for segment in compiled for relation in segment.relations]
@@ -48,9 +48,9 @@ def test_both_give_the_same_features(finder, tuner):
     for hypothesis, reference in REWORDED:
         hypotheses.append(hypothesis)
         references.append(reference)
-    read, split = tuner.reader(hypotheses + references)
+    read = tuner.read(hypotheses + references)
     pairs = [(row, row + len(hypotheses)) for row in range(len(hypotheses))]
-    rates = compare(tuner(read), read, Pairs.of(split, pairs)).rates().numpy()
+    rates = tuner.compared(read, tuner.network(read.embedded, read.real), pairs).rates().numpy()
     compiled = -finder.text_rows(hypotheses, references)[:, : len(WORDING)]
     gaps = np.abs(rates - compiled).sum(0) / (compiled.sum(0) + 1e-6)
     assert {name: gap for name, gap in zip(WORDING, gaps, strict=True) if gap > 0.1} == {}

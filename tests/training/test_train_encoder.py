@@ -9,7 +9,6 @@ import pytest
 import toy_treebank
 
 from labdep_fast import Metric
-from labdep_fast.encoder.vocabulary import Vocabulary
 from labdep_fast.model.model import load_model
 
 torch = pytest.importorskip("torch")
@@ -17,9 +16,6 @@ transformers = pytest.importorskip("transformers")
 
 from labdep_fast._util import fitting  # noqa: E402
 from labdep_fast.encoder.training import preferences  # noqa: E402
-from labdep_fast.encoder.training.pieces import build_pieces  # noqa: E402
-from labdep_fast.encoder.training.teacher import Teacher  # noqa: E402
-from labdep_fast.encoder.training.words import Reader  # noqa: E402
 
 STEP = 3072  # words
 
@@ -109,28 +105,6 @@ def test_a_teacher_gives_a_model_that_parses_and_scores(taught):
     assert metric.model.function.weights.min() > 0
 
 
-def test_a_tuned_teacher_passes_on_what_it_learned(folder, judged, afresh, taught, labdep):
-    (folder / "zz.txt").write_text("\n".join(sentence.text[::-1] for sentence in toy_treebank.sentences(30, 4)))
-    more = "--teacher-words", 30 * STEP, "--verdict-words", 2 * STEP, "--other-text", folder / "zz.txt"
-    labdep(*training(judged, folder / "distilled.model", *afresh, *more))
-    assert share_that_minds_adjectives(folder / "distilled.model") > max(0.8, share_that_minds_adjectives(taught))
-    model = load_model(folder / "distilled.model")
-    assert model.encoder.stored.header["encoder"]["languages"] == ["en"]
-    assert [file["file"] for file in model.training["other_text"]] == ["zz.txt"]
-
-
-def test_the_teacher_reads_a_text_alike_alone_and_packed_with_others(teacher):
-    model = Teacher(str(teacher), None, torch.device("cpu"))
-    model.transformer.float()
-    reader = Reader(Vocabulary(**build_pieces(model).tables), model.tokens)
-    lines = [*SENTENCES, "Go", " ".join(8 * PARAGRAPHS)]
-    texts, _ = reader(lines)
-    assert len(texts.tokens.ids) < len(lines)
-    for line, packed, real in zip(SENTENCES, model.states(texts.tokens).meaning, texts.real, strict=False):
-        alone = model.transformer(**model.tokenizer(line, return_tensors="pt")).last_hidden_state[0]
-        torch.testing.assert_close(packed[real][[0, -1]], alone[[1, -2]], atol=1e-4, rtol=0)
-
-
 def test_a_finished_run_is_repeated_without_the_teacher(folder, judged, afresh, taught, labdep, monkeypatch):
     monkeypatch.setattr("labdep_fast.encoder.training.teacher.Teacher", None)
     labdep(*training(judged, folder / "again.model", *afresh, steps=3))
@@ -172,7 +146,7 @@ def test_a_stopped_run_goes_on_to_the_same_model(judged, taught, tmp_path, labde
         return losses(*given)
 
     losses = preferences._judged_losses
-    monkeypatch.setattr(fitting, "_SECONDS_A_CHECKPOINT", 0)
+    monkeypatch.setattr(fitting, "_LEAST_STEPS_A_REPORT", 2)
     labdep(*arguments("whole"))
     monkeypatch.setattr(preferences, "_judged_losses", counted)
     steps, stop_after = [], 3
@@ -180,7 +154,7 @@ def test_a_stopped_run_goes_on_to_the_same_model(judged, taught, tmp_path, labde
     assert not (tmp_path / "stopped.model").exists()
     steps, stop_after = [], None
     labdep(*arguments("stopped"))
-    assert len(steps) == 1
+    assert len(steps) == 2
     assert (tmp_path / "stopped.model").read_bytes() == (tmp_path / "whole.model").read_bytes()
 
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from labdep_fast.encoder.layout import RESPECTS
 from labdep_fast.encoder.training.network import Outputs, costs, head_scores
-from labdep_fast.encoder.training.words import Texts
 from labdep_fast.encoder.vocabulary import SplitTexts
 
 MOST_WORDS = 256  # of a reference that the compiled code compares whole
@@ -19,24 +18,9 @@ MOST_WORDS = 256  # of a reference that the compiled code compares whole
 _COST_OF_DISTANCE = 0.001
 _LEAST_MASS = 0.05
 _LENGTH_SLACK = 12
+_LETTER_KINDS = 2
 _TOO_FEW_TO_TELL_LANGUAGE, _ENOUGH_TO_TELL_LANGUAGE = 2, 7
 _COSTS = len(RESPECTS) + 1
-
-
-class Pairs(NamedTuple):
-    """Texts to compare, by their places in a batch, with what their letters say."""
-
-    hypotheses: Tensor
-    references: Tensor
-    missing: Tensor  # [side, pair, word, 2]: the shares of a word's short and long runs that the other side lacks
-    excess: Tensor  # of the hypothesis's length over the reference's
-
-    @classmethod
-    def of(cls, split: SplitTexts, pairs: Sequence[tuple[int, int]]) -> Pairs:
-        sides, width = np.array(pairs).T.copy(), split.lengths.max()
-        missing = np.stack([split.missing_grams(own, other, width) for own, other in (sides, sides[::-1])])
-        written, wanted = (split.letters[sides] + _LENGTH_SLACK).astype(np.float32)
-        return cls._make(map(torch.from_numpy, (*sides, missing, written / wanted - 1)))
 
 
 class Analysed(NamedTuple):
@@ -54,17 +38,18 @@ class Analysed(NamedTuple):
     in_letters: Tensor
 
     @classmethod
-    def of(cls, outputs: Outputs, texts: Texts) -> Analysed:
-        real = texts.real
+    def of(cls, outputs: Outputs, split: SplitTexts, rows: Tensor, real: Tensor) -> Analysed:
         with torch.no_grad():
             heads, relations = head_scores(outputs, real).max(-1).indices, outputs["relation"].max(-1).indices
             languages = nn.functional.normalize(outputs["language"], dim=-1)
-        facts = texts.hashes, texts.capitals, texts.openers, texts.in_letters
+        facts = split.hashes, split.capitals, split.openers, split.kinds < _LETTER_KINDS
         vectors = outputs["vector"] * (outputs["vector"].square().sum(-1, keepdim=True) + 1e-12).rsqrt()
-        return cls(real, vectors, costs(outputs) * real[..., None], languages, heads, relations, *facts)
+        gathered = (torch.from_numpy(fact)[rows].to(real.device) for fact in facts)
+        return cls(real, vectors, costs(outputs) * real[..., None], languages, heads, relations, *gathered)
 
-    def picked(self, texts: Tensor) -> Analysed:
-        return Analysed(*(part.index_select(0, texts) for part in self))
+    def picked(self, texts: NDArray[np.int64]) -> Analysed:
+        index = torch.from_numpy(texts).to(self.real.device)
+        return Analysed(*(part.index_select(0, index) for part in self))
 
     def gist(self) -> Tensor:
         return nn.functional.normalize((self.costs[:, None, :, -1] @ self.vectors)[:, 0])
@@ -82,22 +67,16 @@ class Compared(NamedTuple):
         """The features that come before the conflicts, with their signs turned."""
         return torch.cat([self.sums / (self.mass.detach() if fixed_mass else self.mass)[:, None], self.whole], 1)
 
-    def word_losses(self, weights: Tensor) -> Tensor:
-        """[side, pair, word]: what each word adds to its pair's loss."""
-        return self._weighted(weights) / self.mass[:, None]
-
     def blame(self, weights: Tensor) -> Tensor:
         """The weighted faults of each word of the hypothesis, with those of the word that it is aligned to."""
-        own, other = self._weighted(weights)
+        own, other = self.faults[0] @ weights[:_COSTS], self.faults[1] @ weights[_COSTS : 2 * _COSTS - 1]
         return own + other.gather(1, self.partners) * self.mutual
 
-    def _weighted(self, weights: Tensor) -> Tensor:
-        return torch.stack([self.faults[0] @ weights[:_COSTS], self.faults[1] @ weights[_COSTS : 2 * _COSTS - 1]])
 
-
-def compare(outputs: Outputs, texts: Texts, pairs: Pairs) -> Compared:
-    analysed = Analysed.of(outputs, texts)
-    left, right = analysed.picked(pairs.hypotheses), analysed.picked(pairs.references)
+def compare(
+    texts: Analysed, split: SplitTexts, hypotheses: NDArray[np.int64], references: NDArray[np.int64]
+) -> Compared:
+    left, right = texts.picked(hypotheses), texts.picked(references)
     width, device = texts.real.shape[1], texts.real.device
     cosines = (left.vectors @ right.vectors.mT).clamp(0, 1)
     with torch.no_grad():
@@ -106,14 +85,17 @@ def compare(outputs: Outputs, texts: Texts, pairs: Pairs) -> Compared:
         scores = cosines - _COST_OF_DISTANCE * (places[..., None] - middles).abs()
         scores.masked_fill_(~(left.real[..., None] & right.real[:, None]), -10)
         forward, backward = scores.max(2).indices, scores.max(1).indices
-    precision, mutual = _differences(left, right, cosines, forward, backward, pairs.missing[0])
-    recall, _ = _differences(right, left, cosines.mT, backward, forward, pairs.missing[1])
+    missing = [split.missing_grams(*sides, width) for sides in ((hypotheses, references), (references, hypotheses))]
+    precision, mutual = _differences(left, right, cosines, forward, backward, torch.from_numpy(missing[0]).to(device))
+    recall, _ = _differences(right, left, cosines.mT, backward, forward, torch.from_numpy(missing[1]).to(device))
     foreign = _foreignness(left, right, forward) * precision[RESPECTS.index("word")]
     faults = (
         torch.stack([*precision, foreign], -1) * left.costs[..., :_COSTS],
         torch.stack(recall, -1) * right.costs[..., _COSTS:-1],
     )
-    whole = torch.stack([1 - (left.gist() * right.gist()).sum(1), -pairs.excess, pairs.excess], 1).relu()
+    ratios = (split.letters[hypotheses] + _LENGTH_SLACK) / (split.letters[references] + _LENGTH_SLACK)
+    excess = torch.from_numpy(ratios - 1).to(cosines)
+    whole = torch.stack([1 - (left.gist() * right.gist()).sum(1), -excess, excess], 1).relu()
     mass = right.costs[..., -1].sum(1).clamp(min=_LEAST_MASS)
     return Compared(torch.cat([side.sum(1) for side in faults], 1), mass, whole, faults, forward, mutual)
 

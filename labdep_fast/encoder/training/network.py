@@ -55,11 +55,6 @@ class Network(nn.Module):
         return dict(zip(OUTPUTS, outputs.split(list(OUTPUTS.values()), -1), strict=True))
 
 
-def output_rows(values: Tensor, name: str) -> Tensor:
-    """A view of the rows that give one of OUTPUTS, in the last layer's weights or biases."""
-    return values.split(list(OUTPUTS.values()))[list(OUTPUTS).index(name)]
-
-
 def _limited(stream: Tensor) -> Tensor:
     return nn.functional.hardtanh(stream, -_STREAM_LIMIT, _STREAM_LIMIT)
 

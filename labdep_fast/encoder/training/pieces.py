@@ -24,19 +24,10 @@ _SAMPLE_PIECES = 60_000
 
 class Pieces(NamedTuple):
     tables: dict[str, NDArray[np.uint32]]  # the arguments of Vocabulary
-    sources: Tensor  # the teacher's pieces that are kept
-    owners: Tensor  # our piece for each of them
-    shares: Tensor  # how much of its owner each one is
-
-    def priors(self, teacher: Teacher, width: int) -> Tensor:
-        """[piece, 2 × width]: what the teacher knows about each piece out of context."""
-        known = teacher.piece_states(self.sources)
-        parts = torch.cat([_components(part, width) for part in known.unbind(1)], 1)
-        vectors = parts.new_zeros(len(self.tables["entries"]) + 1, parts.shape[1])
-        return vectors.index_add_(0, self.owners.to(parts.device), parts * self.shares.to(parts)[:, None]).bfloat16()
+    vectors: Tensor  # [piece, 2 × width]: what the teacher knows about each piece out of context
 
 
-def build_pieces(teacher: Teacher) -> Pieces:
+def build_pieces(teacher: Teacher, width: int) -> Pieces:
     vocabulary = teacher.vocabulary()
     variants: defaultdict[int, list[int]] = defaultdict(list)
     longest: defaultdict[str, int] = defaultdict(int)
@@ -50,14 +41,18 @@ def build_pieces(teacher: Teacher) -> Pieces:
     shares = torch.tensor([score for _, score in vocabulary]).double().exp()[sources]
     totals = torch.zeros(len(hashes) + 1).double().index_add_(0, owners, shares)
 
+    known = teacher.piece_vectors()[sources]
+    parts = torch.cat([_components(known[:, part], width) for part in range(known.shape[1])], 1)
+    vectors = torch.zeros(len(totals), parts.shape[1])
+    vectors.index_add_(0, owners, parts * (shares / totals[owners]).float()[:, None])
+
     rarities = (-_RARITY_STEPS * totals[1:].log()).clamp(0, 254).numpy().astype(np.uint64)
     tables = {
         "characters": character_table(longest),
         "buckets": np.searchsorted(hashes >> 64 - BUCKET_BITS, np.arange(2**BUCKET_BITS + 1, dtype=np.uint64)),
         "entries": (hashes >> 40 - BUCKET_BITS & 0xFFFFFF) << 8 | rarities,
     }
-    whole = {name: table.astype(np.uint32) for name, table in tables.items()}
-    return Pieces(whole, sources, owners, shares / totals[owners])
+    return Pieces({name: table.astype(np.uint32) for name, table in tables.items()}, vectors.bfloat16())
 
 
 def _as_split(piece: str) -> tuple[str, bool] | None:

@@ -1,186 +1,286 @@
-"""Learning from judgements what each word costs, and which likenesses matter. The teacher and the encoder both do."""
+"""The second stage: the encoder learns from judgements what each word costs, and which likenesses matter."""
 
 from __future__ import annotations
 
 import copy
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from labdep_fast._util.feeding import Feed
 from labdep_fast._util.fitting import Schedule, run_steps
-from labdep_fast.encoder.training.drawing import Judged, Plain, draw_groups, judged_batch, plain_batch, short_lines
-from labdep_fast.encoder.training.faults import Compared, compare
-from labdep_fast.encoder.training.groups import JudgedSet
-from labdep_fast.encoder.training.judges import Judge, TeacherJudge, Tuner
-from labdep_fast.encoder.training.network import Outputs, costs, head_scores, output_rows
+from labdep_fast.encoder.layout import OUTPUTS
+from labdep_fast.encoder.stored import EncoderFile
+from labdep_fast.encoder.training.damage import DAMAGES
+from labdep_fast.encoder.training.export import piece_vectors, restored_network
+from labdep_fast.encoder.training.faults import MOST_WORDS, Analysed, Compared, compare
+from labdep_fast.encoder.training.network import Network, Outputs, head_scores
+from labdep_fast.encoder.training.words import WordTable
+from labdep_fast.encoder.vocabulary import SplitTexts, Vocabulary
+from labdep_fast.errors import InputError
 
 UNRELATED_LOSS = 1.0  # what unrelated text is trained to lose, in every language
 NEIGHBOUR_SHARE = 0.2  # as in csrc/faults/errors.cpp
 
+_MOST_HYPOTHESES = 8  # of one group in one batch
+_DAMAGED_SHARE = 0.5  # of groups
+_TIE_WEIGHT = 0.3
 _LEVEL_SLOPE = 0.1  # of the loss, for a standard deviation of people's scores
-_PLAIN_SHARE, _TEACHER_PLAIN_SHARE = 0.25, 0.12  # words of plain text for each judged word
-_TEACHER_SHARPNESS = 3.0
+_PLAIN_SHARE = 0.25  # words of plain text for each judged word
+_DROPOUT = 0.1
+_BORROWED_SHARE = 0.25  # of groups
+_LONGEST_PLAIN = 64
 _LEVELLING_WORDS, _LEVELLING_RATE = 1500, 4e-3
+_WEIGHTS = {"ranks": 1.0, "damage": 0.08, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.2, "classes": 0.2}
 
-_COMMON = {"ranks": 1.0, "damage": 0.08, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.2}
-_ALONE = _COMMON | {"copies": 0.08, "classes": 0.2}
-_TAUGHT = _ALONE | {"ranks": 0.4, "vectors": 0.3, "costs": 0.05, "verdicts": 1.0, "faults": 0.7, "states": 0.3}
-
-Losses = dict[str, Tensor]
+Spans = Sequence[tuple[int, int, float]]  # characters, and the share of the raters who marked them
 
 
-def tune_teacher(
-    judge: TeacherJudge, sets: Sequence[JudgedSet], plain: Sequence[Sequence[str]], schedule: Schedule, checkpoint: Path
-) -> None:
-    """`plain` holds lines of each language, on which the vectors are kept near what they were."""
-    before = copy.deepcopy(judge.teacher)
-    pretrained = judge.teacher.thaw()
+@dataclass(frozen=True)
+class Group:
+    """The cleaned translations of one sentence."""
 
-    def losses_of(judged: Judged, lines: Plain) -> Losses:
-        now, compared = judge(lines.texts), compare(judge(judged.texts), judged.texts, judged.pairs)
-        drift = _mean(_drift(now, before(lines.texts), "vector"), lines.texts.real)
-        return _judged_losses(judge, judged, compared) | {"vectors": drift, "scale": _scale_loss(judge, lines, now)}
+    reference: str
+    source: str
+    hypotheses: list[str]
+    votes: NDArray[np.float32]  # how clearly the row's is better than the column's, from -1 to 1; NaN if not compared
+    levels: NDArray[np.float32]  # standard scores that compare across sentences, or NaN
+    spans: list[Spans | None]
 
-    losses_at = _weighted(losses_of, _COMMON, judge, sets, plain, _TEACHER_PLAIN_SHARE, schedule)
-    run_steps(judge, losses_at, schedule, checkpoint, pretrained=pretrained)
-    judge.requires_grad_(False).teacher.freeze()
+
+class JudgedSet(NamedTuple):
+    groups: list[Group]
+    share: float  # of the training, relative to the other sets
+
+
+class _Read(NamedTuple):
+    split: SplitTexts
+    rows: Tensor
+    real: Tensor
+    embedded: Tensor
+
+
+class Tuner(nn.Module):
+    """The piece vectors stay as they are, so that words and languages without judgements keep their places."""
+
+    def __init__(self, stored: EncoderFile, weights: NDArray[np.float64], sets: int) -> None:
+        super().__init__()
+        arrays = stored.arrays
+        self.vocabulary = Vocabulary(arrays["characters"], arrays["buckets"], arrays["entries"])
+        self.register_buffer("pieces", piece_vectors(arrays), persistent=False)
+        self.register_buffer("shapes", torch.tensor(arrays["shapes"]), persistent=False)
+        self.network = restored_network(arrays, tuple(stored.header["encoder"]["dilations"]))
+        self.log_weights = nn.Parameter(torch.tensor(weights).float().clamp(min=1e-4).log() / 10)
+        # For each set: how sharply it follows differences in loss, its usual loss, and how readily its raters mark.
+        self.habits = nn.Parameter(torch.zeros(3, sets))
+
+    @property
+    def weights(self) -> Tensor:
+        return (10 * self.log_weights).exp()  # the factor lets them move faster than the network
+
+    def read(self, texts: Sequence[str]) -> _Read:
+        split = SplitTexts(self.vocabulary, texts)
+        words = WordTable.of([split])
+        rows, real = words.rows(np.arange(len(texts)))
+        embedded = words.pooled(rows, lambda ids: self.pieces[ids]) + self.shapes[torch.from_numpy(words.shapes)[rows]]
+        return _Read(split, rows, real.to(embedded.device), embedded)
+
+    def compared(self, read: _Read, outputs: Outputs, pairs: Sequence[tuple[int, int]]) -> Compared:
+        return compare(Analysed.of(outputs, *read[:3]), read.split, *np.array(pairs).T.copy())
 
 
 def tune(
-    tuner: Tuner,
-    sets: Sequence[JudgedSet],
-    plain: Sequence[Sequence[str]],
-    schedule: Schedule,
-    checkpoint: Path,
-    teacher: TeacherJudge | None = None,
+    tuner: Tuner, sets: Sequence[JudgedSet], plain: Sequence[Sequence[str]], schedule: Schedule, checkpoint: Path
 ) -> None:
-    """On `plain` the encoder is kept near what it was, or near the `teacher`, which also judges every translation."""
-    before = copy.deepcopy(tuner, {id(tuner.reader): tuner.reader}).requires_grad_(False).eval()
+    """`plain` holds lines of each language, on which the encoder is kept near what it was."""
+    before = copy.deepcopy(tuner.network).requires_grad_(False)
+    batches = _batches(tuner.vocabulary, sets, schedule)
+    lines = _short_lines(tuner.vocabulary, plain)
 
-    def losses_of(judged: Judged, lines: Plain) -> Losses:
-        outputs, now, then = tuner(judged.texts), tuner(lines.texts, dropout=False), before(lines.texts)
-        compared, real = compare(outputs, judged.texts, judged.pairs), lines.texts.real
-        losses = _judged_losses(tuner, judged, compared)
-        losses |= {"classes": _mean(_class_drift(now, then, real), real), "scale": _scale_loss(tuner, lines, now)}
-        if teacher is not None:
-            then = teacher(lines.texts)
-            losses |= _taught_losses(tuner, teacher, judged, outputs, compared)
-            losses["costs"] = _mean((costs(now) / costs(then)).log().square().mean(-1), real)
-        return losses | {"vectors": _mean(_drift(now, then, "vector"), real)}
-
-    losses_at = _weighted(
-        losses_of, _TAUGHT if teacher else _ALONE, teacher or tuner, sets, plain, _PLAIN_SHARE, schedule
-    )
-    # Without a teacher the pieces stay as they are, so that words and languages without judgements keep their places.
-    sparse = [tuner.thaw_pieces()] if teacher else []
-    run_steps(tuner, losses_at, schedule, checkpoint, matrices=tuner.network.matrices(), sparse=sparse)
-
-
-def _weighted(
-    losses_of: Callable[[Judged, Plain], Losses],
-    weights: Mapping[str, float],
-    reading: Judge,
-    sets: Sequence[JudgedSet],
-    plain: Sequence[Sequence[str]],
-    plain_share: float,
-    schedule: Schedule,
-) -> Callable[[int], Losses]:
-    """The losses at each step, on batches that `reading` can read."""
-    reader = reading.reader
-    members, lines = draw_groups(reader.vocabulary, sets, schedule), short_lines(reader.vocabulary, plain)
-
-    def prepare(step: int) -> tuple[Judged, Plain]:
+    def losses_at(step: int) -> dict[str, Tensor]:
         rng = random.Random(schedule.seed << 32 | step)
-        judged = judged_batch(reader, sets, members[step], rng)
-        return judged, plain_batch(reader, lines, plain_share * schedule.batch_words, rng)
+        torch.manual_seed(rng.getrandbits(32))  # so that a resumed run drops what a whole one would
+        unrelated = list(_plain_lines(lines, _PLAIN_SHARE * schedule.batch_words, rng))
+        losses = _judged_losses(tuner, sets, batches[step], rng) | _plain_losses(tuner, before, unrelated)
+        return {name: _WEIGHTS[name] * loss for name, loss in losses.items()}
 
-    feed = Feed(prepare, schedule.steps, reading.device)
-
-    def losses_at(step: int) -> Losses:
-        torch.manual_seed((schedule.seed << 32 | step) % 2**64)  # so that a resumed run drops what a whole one would
-        return {name: weights[name] * loss for name, loss in losses_of(*feed(step)).items() if name in weights}
-
-    return losses_at
+    run_steps(tuner, losses_at, schedule, checkpoint, matrices=tuner.network.matrices())
 
 
-def _mean(values: Tensor, weights: Tensor) -> Tensor:
-    return (values * weights).sum() / weights.sum().clamp(min=1)
+def _batches(vocabulary: Vocabulary, sets: Sequence[JudgedSet], schedule: Schedule) -> list[NDArray[np.int64]]:
+    """Rows of (set, group) for each step. The groups of a batch are of similar length."""
+    rng, drawn = np.random.default_rng(schedule.seed), []
+    total = sum(judged.share for judged in sets)
+    for number, (groups, share) in enumerate(sets):
+        lengths = np.array([SplitTexts(vocabulary, [g.reference, *g.hypotheses]).lengths.max() for g in groups])
+        sizes = lengths * np.array([1 + min(len(group.hypotheses), _MOST_HYPOTHESES) for group in groups])
+        usable = np.flatnonzero(lengths <= MOST_WORDS)
+        if len(usable):
+            count = int(1.2 * schedule.words * share / total / sizes[usable].mean()) + 1
+            chosen = np.resize(rng.permutation(usable), count)
+            drawn.append(np.stack([np.full(count, number), chosen, lengths[chosen], sizes[chosen]], 1))
+    if not drawn:
+        raise InputError(f"every judged segment has over {MOST_WORDS} words; split them into sentences or paragraphs")
+    table = np.concatenate(drawn)
+    table = table[np.argsort(table[:, 2] + 2 * rng.random(len(table)))]
+    ends = np.flatnonzero(np.diff(np.cumsum(table[:, 3]) // schedule.batch_words)) + 1
+    batches = np.split(table[:, :2], ends)
+    return [batches[index] for index in np.resize(rng.permutation(len(batches)), schedule.steps)]
 
 
-def _steep(judge: Judge, batch: Judged, compared: Compared) -> Tensor:
-    """Each pair's loss as people feel it: one fault moves a long sentence's rate less, and their preference as much."""
-    words = batch.texts.real.sum(1)[batch.pairs.references]
-    return compared.rates(fixed_mass=True) @ judge.weights * words.sqrt() * 2
+def _short_lines(vocabulary: Vocabulary, plain: Sequence[Sequence[str]]) -> list[list[str]]:
+    lines = [short for texts in plain if (short := _by_length(vocabulary, texts))]
+    if not lines:
+        raise InputError(f"every line of the text has over {MOST_WORDS} words; give a sentence or a paragraph a line")
+    return lines
 
 
-def _judged_losses(judge: Judge, batch: Judged, compared: Compared) -> Losses:
-    steep, (first, second) = _steep(judge, batch, compared), batch.rivals
-    sharpness, usual, readiness = 10 * judge.habits[:, batch.sets]
-    odds = (steep[second] - steep[first]) * sharpness[first].exp()
-    votes, weights, _ = batch.votes
-    surprises = nn.functional.binary_cross_entropy_with_logits(odds, (1 + votes) / 2, reduction="none")
-    levels = (0.4 + usual / 10 - compared.rates() @ judge.weights) / _LEVEL_SLOPE
-    gaps = nn.functional.huber_loss(levels, batch.levels.nan_to_num(), reduction="none")
-    sound, spoilt = steep[batch.damaged]
-    copied = compared.rates(fixed_mass=True)[batch.copied_sources] @ judge.weights
-    tried = max(1, len(sound) + len(copied))
-    return {
-        "ranks": _mean(surprises, weights),
-        "levels": _mean(gaps, ~batch.levels.isnan()),
-        "damage": nn.functional.softplus(2 * (sound - spoilt)).sum() / tried,
-        "copies": 10 * (1.1 * UNRELATED_LOSS - copied).relu().square().sum() / tried,
-        "spans": _span_loss(batch, compared.blame(judge.weights), readiness),
-    }
+def _by_length(vocabulary: Vocabulary, texts: Sequence[str]) -> list[str]:
+    lengths = SplitTexts(vocabulary, texts).lengths
+    longest = np.clip(np.median(lengths), _LONGEST_PLAIN, MOST_WORDS)  # the text may be all paragraphs
+    return [texts[index] for index in np.argsort(lengths, kind="stable") if 0 < lengths[index] <= longest]
 
 
-def _span_loss(batch: Judged, blame: Tensor, readiness: Tensor) -> Tensor:
-    pairs = batch.marked_pairs
-    real = batch.texts.real[batch.pairs.hypotheses[pairs]]
+class _Batch:
+    """Texts, the pairs of them to compare, and what is known about those pairs."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.pairs: list[tuple[int, int]] = []
+        self.sets: list[int] = []
+        self.levels: list[float] = []
+        self.spans: dict[int, Spans] = {}
+        self.votes: list[NDArray[np.float64]] = []  # rows of (pair, pair, vote, weight)
+        self.damaged: list[tuple[int, int]] = []
+        self.copied_sources: list[int] = []
+
+    def add_group(self, number: int, group: Group, other: Group, rng: random.Random) -> None:
+        reference, first = len(self.texts), len(self.pairs)
+        candidates = list(range(len(group.hypotheses)))
+        if len(candidates) > 4 and rng.random() < _BORROWED_SHARE:
+            # The best translation stands in for the reference, since there are few references to learn from.
+            self.texts.append(group.hypotheses[candidates.pop(np.nansum(group.votes, 1).argmax())])
+        else:
+            self.texts.append(group.reference)
+
+        def add(text: str, level: float = np.nan) -> int:
+            self.pairs.append((len(self.texts), reference))
+            self.texts.append(text)
+            self.sets.append(number)
+            self.levels.append(level)
+            return len(self.pairs) - 1
+
+        chosen = rng.sample(candidates, min(len(candidates), _MOST_HYPOTHESES))
+        for index in chosen:
+            pair = add(group.hypotheses[index], group.levels[index])
+            if (spans := group.spans[index]) is not None:
+                self.spans[pair] = spans
+        votes = group.votes[np.ix_(chosen, chosen)]
+        better, worse = np.nonzero(np.triu(~np.isnan(votes), 1))
+        weights = np.where(votes[better, worse] == 0, _TIE_WEIGHT, 1) * len(group.reference) / len(chosen)
+        self.votes.append(np.stack([first + better, first + worse, votes[better, worse], weights], 1))
+
+        sound = group.hypotheses[chosen[0]]
+        if rng.random() < _DAMAGED_SHARE:
+            damaged = rng.choice(DAMAGES)(sound, other.reference, rng).strip()
+            # Long text is not doubled, since the whole batch would be padded to it.
+            if damaged and damaged != sound and len(damaged) < len(sound) + 40:
+                # It also loses to another system's output, which says how much such damage should cost.
+                self.damaged += [(first, spoilt := add(damaged)), (first + len(chosen) - 1, spoilt)]
+        elif rng.random() < _DAMAGED_SHARE / 2 and 20 < len(group.source) < 1.3 * len(group.reference) + 100:
+            self.copied_sources.append(add(group.source))
+
+
+def _judged_losses(
+    tuner: Tuner, sets: Sequence[JudgedSet], members: NDArray[np.int64], rng: random.Random
+) -> dict[str, Tensor]:
+    batch = _Batch()
+    for number, index in members.tolist():
+        batch.add_group(number, sets[number].groups[index], rng.choice(sets[number].groups), rng)
+    read = tuner.read(batch.texts)
+    compared = tuner.compared(
+        read, tuner.network(nn.functional.dropout(read.embedded, _DROPOUT), read.real), batch.pairs
+    )
+    loss = compared.rates(fixed_mass=True) @ tuner.weights
+    sharpness, usual, readiness = 10 * tuner.habits[:, batch.sets]
+    # One fault moves a long sentence's rate less, and people's preference as much.
+    words = read.real.sum(1)[[reference for _, reference in batch.pairs]]
+    steep = loss * words.sqrt() * 2
+
+    table = torch.from_numpy(np.concatenate(batch.votes)).to(loss.device)
+    (better, worse), (votes, weights) = table[:, :2].T.long(), table[:, 2:].T.float()
+    odds = (steep[worse] - steep[better]) * sharpness[better].exp()
+    surprises = nn.functional.binary_cross_entropy_with_logits(odds, (1 + votes) / 2, weights, reduction="sum")
+    losses = {"ranks": surprises / weights.sum().clamp(min=1)}
+    levels = np.array(batch.levels)
+    if len(known := np.flatnonzero(~np.isnan(levels))):
+        found = (0.4 + usual / 10 - compared.rates() @ tuner.weights) / _LEVEL_SLOPE
+        losses["levels"] = nn.functional.huber_loss(found[known], loss.new_tensor(levels[known]))
+    sound, spoilt = steep[np.array(batch.damaged, np.int64).reshape(-1, 2).T]
+    copied = loss[np.array(batch.copied_sources, np.int64)]
+    shortfalls = nn.functional.softplus(2 * (sound - spoilt)), 10 * (1.1 * UNRELATED_LOSS - copied).relu().square()
+    losses["damage"] = torch.cat(shortfalls).sum() / max(1, len(sound) + len(copied))
+    if batch.spans:
+        losses["spans"] = _span_loss(batch, read, compared.blame(tuner.weights), readiness)
+    return losses
+
+
+def _span_loss(batch: _Batch, read: _Read, blame: Tensor, readiness: Tensor) -> Tensor:
+    pairs = list(batch.spans)
+    texts = [batch.pairs[pair][0] for pair in pairs]
+    places, real = read.split.spans[read.rows[texts].numpy()], read.real[texts]
+    marked = np.zeros(real.shape, np.float32)
+    for row, pair in enumerate(pairs):
+        for start, end, share in batch.spans[pair]:
+            marked[row] += share * ((places[row, :, 0] < end) & (places[row, :, 1] > start))
     padded = nn.functional.pad(blame[pairs] * real, (1, 1))
     smoothed = (1 - 2 * NEIGHBOUR_SHARE) * padded[:, 1:-1] + NEIGHBOUR_SHARE * (padded[:, :-2] + padded[:, 2:])
     # The floor stands for errors that no reference can show.
     hazard = 0.02 + smoothed * (readiness[pairs, None] - 1.5).exp()
-    surprises = hazard * (1 - batch.marks) - batch.marks * torch.log(-torch.expm1(-hazard))
-    return (surprises * real).sum() / batch.texts.real.sum()
+    wanted = torch.from_numpy(marked).to(hazard).clamp(max=1)
+    surprises = hazard * (1 - wanted) - wanted * torch.log(-torch.expm1(-hazard))
+    return (surprises * real).sum() / read.real.sum()
 
 
-def _taught_losses(tuner: Tuner, teacher: TeacherJudge, batch: Judged, outputs: Outputs, compared: Compared) -> Losses:
-    """How far the encoder is from the teacher in each contest, in each word's faults, and in each word's vector."""
-    wanted = teacher(batch.texts)
-    taught, (first, second) = compare(wanted, batch.texts, batch.pairs), batch.rivals
-    own, right = (_TEACHER_SHARPNESS * _steep(*side) for side in ((tuner, batch, compared), (teacher, batch, taught)))
-    odds, chances = (own[second] - own[first]) * tuner.boldness, (right[second] - right[first]).sigmoid()
-    surprises = nn.functional.binary_cross_entropy_with_logits(odds, chances, reduction="none")
-
-    real = batch.texts.real[torch.stack([batch.pairs.hypotheses, batch.pairs.references])]
-    words = real[1].sum(1, keepdim=True)
-    faults = compared.word_losses(tuner.weights) * words, taught.word_losses(teacher.weights) * words
-    real = real.index_fill(1, batch.copied_sources, False)  # the teacher cannot tell languages apart
-    return {
-        "verdicts": _mean(surprises, batch.votes[2]),
-        "faults": _mean(nn.functional.huber_loss(*faults, reduction="none", delta=0.5), real),
-        "states": _mean(_drift(outputs, wanted, "vector"), batch.texts.real),
-    }
+def _plain_lines(lines: Sequence[Sequence[str]], words: float, rng: random.Random) -> Iterator[str]:
+    """Pairs of unrelated lines, each pair of one language, and all about equally long."""
+    place, characters = rng.random(), 0
+    while characters < 4 * words:
+        ordered = rng.choice(lines)
+        for _ in range(2):
+            line = ordered[int(len(ordered) * (0.9 * place + 0.1 * rng.random()))]
+            characters += max(len(line.encode()) // 2, len(line), 20)
+            yield line
 
 
-def _drift(now: Outputs, then: Outputs, name: str) -> Tensor:
-    return 1 - nn.functional.cosine_similarity(now[name], then[name], dim=-1)
+def _plain_losses(tuner: Tuner, before: Network, lines: Sequence[str]) -> dict[str, Tensor]:
+    read = tuner.read(lines)
+    now, then = tuner.network(read.embedded, read.real), before(read.embedded, read.real)
 
+    def drift(name: str) -> Tensor:
+        return 1 - nn.functional.cosine_similarity(now[name], then[name], dim=-1)
 
-def _class_drift(now: Outputs, then: Outputs, real: Tensor) -> Tensor:
     def divergence(found: Tensor, wanted: Tensor) -> Tensor:
         return (wanted.softmax(-1) * (wanted.log_softmax(-1) - found.log_softmax(-1))).sum(-1)
 
-    syntax = divergence(head_scores(now, real), head_scores(then, real)) + divergence(now["relation"], then["relation"])
-    return syntax + 3 * _drift(now, then, "language") + 0.05 * (now["name"] - then["name"])[..., 0].square()
+    classes = divergence(head_scores(now, read.real), head_scores(then, read.real)) + 3 * drift("language")
+    classes += divergence(now["relation"], then["relation"]) + 0.05 * (now["name"] - then["name"])[..., 0].square()
+    return {
+        "vectors": (drift("vector") * read.real).sum() / read.real.sum(),
+        "classes": (classes * read.real).sum() / read.real.sum(),
+        "scale": _scale_loss(tuner, read, now),
+    }
 
 
-def _scale_loss(judge: Judge, lines: Plain, outputs: Outputs) -> Tensor:
-    errors = (compare(outputs, *lines).rates() @ judge.weights / UNRELATED_LOSS).clamp(min=0.1).log()
+def _scale_loss(tuner: Tuner, read: _Read, outputs: Outputs) -> Tensor:
+    unrelated = tuner.compared(read, outputs, [(first, first + 1) for first in range(0, len(read.real), 2)])
+    errors = (unrelated.rates() @ tuner.weights / UNRELATED_LOSS).clamp(min=0.1).log()
     return nn.functional.huber_loss(errors, torch.zeros_like(errors))
 
 
@@ -189,22 +289,17 @@ def level_languages(tuner: Tuner, plain: Sequence[Sequence[str]], steps: int, se
 
     Only a word's share of its reference's length is trained, which hardly reorders a sentence's translations.
     """
-    reader = tuner.reader
-    lines, output = short_lines(reader.vocabulary, plain), tuner.network.output
-    tuner.requires_grad_(False).eval()
+    lines = _short_lines(tuner.vocabulary, plain)
+    output, rng = tuner.network.output, random.Random(seed)
+    tuner.requires_grad_(False)
     optimizer = torch.optim.Adam(output.requires_grad_().parameters())
-    others = torch.ones(output.out_features, dtype=torch.bool, device=tuner.device)
-    output_rows(others, "costs")[-1] = False
-
-    def prepare(step: int) -> Plain:
-        return plain_batch(reader, lines, _LEVELLING_WORDS, random.Random(seed << 32 | step))
-
-    feed = Feed(prepare, steps, tuner.device)
+    row = sum(list(OUTPUTS.values())[: list(OUTPUTS).index("costs") + 1]) - 1
+    others = torch.arange(output.out_features) != row
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = _LEVELLING_RATE * (1 - step / steps)
-        batch = feed(step)
+        read = tuner.read(list(_plain_lines(lines, _LEVELLING_WORDS, rng)))
         optimizer.zero_grad()
-        _scale_loss(tuner, batch, tuner(batch.texts)).backward()
+        _scale_loss(tuner, read, tuner.network(read.embedded, read.real)).backward()
         for parameter in output.parameters():
             assert parameter.grad is not None
             parameter.grad[others] = 0
