@@ -55,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path, help="judgement files")
     parser.add_argument("-m", "--model", default="default")
-    parser.add_argument("--rows", type=int, default=1000, help="outputs drawn from each file")
+    parser.add_argument("--rows", type=int, default=4000, help="outputs drawn from each file")
     arguments = parser.parse_args()
     metric = Metric(arguments.model)
     table = [["Set", *EDITS, "Prefaced", *(f"{name}, highest score" for name in RUNAWAYS)]]

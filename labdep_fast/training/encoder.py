@@ -35,7 +35,7 @@ from labdep_fast.training.judged import read_groups, require_columns
 log = logging.getLogger(__name__)
 
 HIDDEN, DILATIONS = 64, (1, 2, 4)
-MARKING = finishing.Marking(errors=0.46, major=0.1)  # of the training sets, which hold many poor outputs
+MARKING = finishing.Marking(errors=0.55, major=0.1)  # of the training sets, which hold many poor outputs
 
 _MOST_LANGUAGES = 64
 _LEVELLING_STEPS = 500

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -132,10 +133,19 @@ def with_marking(finder: FaultFinder, weights: Floats, sets: Sequence[JudgedSet]
         marking = {"weights": weights.tolist(), "error": error, "major": major, "omission": _OMISSION_FACTOR * error}
         return {**finder.stored.header["encoder"], "marking": marking}
 
-    low, high = np.full(2, -8.0), np.full(2, 8.0)
-    for _ in range(14):
-        middle = (low + high) / 2
-        trial = FaultFinder(EncoderFile({"encoder": marking_at(*np.exp(middle).tolist())}, finder.stored.arrays))
-        too_many = np.greater(marked_shares(trial, sets), wanted)
-        low, high = np.where(too_many, middle, low), np.where(too_many, high, middle)
-    return with_digest(finder.stored.arrays, marking_at(*np.exp(high).tolist()))
+    def threshold(share_at: Callable[[float], float], share: float) -> float:
+        low, high = -8.0, 8.0
+        for _ in range(12):
+            middle = (low + high) / 2
+            low, high = (middle, high) if share_at(math.exp(middle)) > share else (low, middle)
+        return math.exp(high)
+
+    def shares_at(error: float, major: float) -> Marking:
+        return marked_shares(
+            FaultFinder(EncoderFile({"encoder": marking_at(error, major)}, finder.stored.arrays)), sets
+        )
+
+    # One after the other, since how much is major depends on how much is marked at all.
+    error = threshold(lambda trial: shares_at(trial, trial).errors, wanted.errors)
+    major = threshold(lambda trial: shares_at(error, trial).major, wanted.major)
+    return with_digest(finder.stored.arrays, marking_at(error, major))
