@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -12,6 +13,9 @@ import sacrebleu.sacrebleu as sacre_command
 from sacrebleu.metrics import BLEU, CHRF, TER
 
 from labdep_fast import Metric, read_segments
+
+# Importing sacreBLEU's command makes a closed pipe fatal, which would kill any test whose child exits unread.
+signal.signal(signal.SIGPIPE, signal.SIG_IGN)
 
 FILES = "reference.txt", "-i", "system-a.txt"
 TEXTS = {
