@@ -23,7 +23,7 @@ WEIGHTS = {"wmt23-mqm": 3.0, "wmt23-weak": 1.0, "wmt21-unjudged": 0.7, "wmt20-da
 WEIGHTS |= dict.fromkeys(["wmt20-mqm", "wmt21-mqm-spans", "ted21-mqm-spans"], 2.0)
 OTHER_WEIGHT = 0.3
 IMITATION_WORDS = 30_000_000
-TUNING_WORDS = 44_000_000
+TUNING_WORDS, TUNING_RUNS = 10_000_000, 4
 
 
 def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:
@@ -46,6 +46,7 @@ def default_recipe(data: Path, wiktionary: Path, work: Path) -> EncoderRecipe:
         lexicon=lexicon,
         imitation_words=IMITATION_WORDS,
         words=TUNING_WORDS,
+        runs=TUNING_RUNS,
     )
 
 

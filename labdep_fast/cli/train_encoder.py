@@ -27,6 +27,7 @@ _WORDS = click.IntRange(min=1)
     help="How much one judgement file counts.  [default: 1]",
 )  # fmt: skip
 @click.option("--words", type=_WORDS, help="How many words of judgements to train on.  [default: three passes]")
+@click.option("--runs", type=int, default=1, show_default=True, help="Train so many times, and average the networks.")
 @click.option("--text", cls=ListOption, type=_FILE, help="Plain text, a file for each language: de.txt.")
 @click.option("--teacher", help="Start afresh from this Hugging Face encoder, by name or folder.")
 @click.option("--revision", help="The teacher's commit.")

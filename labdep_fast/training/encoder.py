@@ -20,7 +20,7 @@ from labdep_fast._version import __version__
 from labdep_fast.encoder.layout import FEATURES, WIDTH
 from labdep_fast.encoder.stored import EncoderFile, aligned_copy
 from labdep_fast.encoder.training.export import network_arrays
-from labdep_fast.encoder.training.preferences import JudgedSet, Tuner, level_languages, tune
+from labdep_fast.encoder.training.preferences import JudgedSet, Tuner, level_languages, tune_averaged
 from labdep_fast.encoder.vocabulary import Vocabulary
 from labdep_fast.errors import InputError
 from labdep_fast.metric.rows import line_of
@@ -59,7 +59,8 @@ class EncoderRecipe:
     treebanks: Sequence[tuple[str, FilePath]] = ()  # each with its language
     lexicon: FilePath | None = None
     imitation_words: int = 100_000_000
-    words: int | None = None
+    words: int | None = None  # in each run
+    runs: int = 1
     seed: int = 1
     encoding: str = "utf-8"
 
@@ -71,6 +72,8 @@ def train_encoder(recipe: EncoderRecipe, work: Path, device: str | None = None) 
     """
     if (recipe.init is None) != bool(recipe.teacher) or bool(recipe.teacher) != bool(recipe.treebanks):
         raise InputError("start from --init MODEL, or else from a --teacher with --text and --treebank")
+    if recipe.runs < 1:
+        raise InputError(f"--runs must be 1 or more, not {recipe.runs}")
     if unknown := recipe.weights.keys() - map(str, recipe.judgements):
         raise InputError(f"--weight names {min(unknown)}, which is not among the judgement files")
     if device == "cuda" and not torch.cuda.is_available():
@@ -101,7 +104,7 @@ def train_encoder(recipe: EncoderRecipe, work: Path, device: str | None = None) 
     tuner = Tuner(stored, start, len(sets)).to(place)
     key = _key({name: value for name, value in record.items() if name != "lexicon"})
     schedule = _tuning_schedule(recipe, sets)
-    tune(tuner, sets, plain, schedule, work / f"tuning-{key}.pt")
+    tune_averaged(tuner, sets, plain, schedule, [work / f"tuning-{key}-{run}.pt" for run in range(recipe.runs)])
     if len(texts) > 1:
         level_languages(tuner, plain, min(schedule.steps, _LEVELLING_STEPS), recipe.seed)
 

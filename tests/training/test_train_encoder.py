@@ -16,6 +16,8 @@ transformers = pytest.importorskip("transformers")
 
 from labdep_fast._util import fitting  # noqa: E402
 from labdep_fast.encoder.training import preferences  # noqa: E402
+from labdep_fast.training.finishing import FIRST_WEIGHTS  # noqa: E402
+from labdep_fast.training.judged import read_groups  # noqa: E402
 
 STEP = 3072  # words
 
@@ -158,6 +160,21 @@ def test_a_stopped_run_goes_on_to_the_same_model(judged, taught, tmp_path, labde
     assert (tmp_path / "stopped.model").read_bytes() == (tmp_path / "whole.model").read_bytes()
 
 
+def test_several_runs_give_the_mean_of_what_each_seed_gives(judged, taught, tmp_path):
+    sets = [preferences.JudgedSet(read_groups(judged), 1)]
+
+    def tuned(*seeds):
+        tuner = preferences.Tuner(Metric(taught).model.encoder.stored, FIRST_WEIGHTS, len(sets))
+        schedule = fitting.Schedule(1024, batch_words=512, rate=1e-2, weight_decay=0.0, seed=seeds[0])
+        checkpoints = [tmp_path / f"{seed}-of-{len(seeds)}.pt" for seed in seeds]
+        preferences.tune_averaged(tuner, sets, [SENTENCES], schedule, checkpoints)
+        return torch.nn.utils.parameters_to_vector(tuner.parameters())
+
+    one, other = tuned(1), tuned(2)
+    assert not torch.allclose(one, other, atol=1e-3)
+    assert torch.allclose(tuned(1, 2), (one + other) / 2, atol=1e-6)
+
+
 PARAGRAPHS = [" ".join(s.text for s in toy_treebank.sentences(14, seed)) for seed in range(4)]
 SENTENCES = [sentence.text for sentence in toy_treebank.sentences(8, 2)]
 
@@ -191,6 +208,7 @@ def test_mistakes_are_named_before_any_training(judged, teacher, afresh, tmp_pat
     assert "--treebank" in message("--teacher", teacher)
     assert "as a Hugging Face model" in message("--teacher", tmp_path, *afresh[2:])
     assert "--init" in message("--init", "default", *afresh)
+    assert "--runs must be 1 or more" in message("--runs", 0)
     assert "not among the judgement files" in message("--weight", "other.tsv", 2)
     assert "judged.tsv" in message("--lexicon", judged)
     assert "cannot write" in refused(*training(judged, tmp_path / "missing/x.model"))

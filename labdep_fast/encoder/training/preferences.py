@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,8 +33,7 @@ _DAMAGED_SHARE = 0.5  # of groups
 _TIE_WEIGHT = 0.3
 _LEVEL_SLOPE = 0.1  # of the loss, for a standard deviation of people's scores
 _PLAIN_SHARE = 0.25  # words of plain text for each judged word
-_DROPOUT = 0.1
-_BORROWED_SHARE = 0.25  # of groups
+_DROPOUT = 0.25
 _LONGEST_PLAIN = 64
 _LEVELLING_WORDS, _LEVELLING_RATE = 1500, 4e-3
 _WEIGHTS = {"ranks": 1.0, "damage": 0.08, "levels": 0.02, "spans": 0.3, "scale": 0.03, "vectors": 0.2, "classes": 0.2}
@@ -95,7 +94,23 @@ class Tuner(nn.Module):
         return compare(Analysed.of(outputs, *read[:3]), read.split, *np.array(pairs).T.copy())
 
 
-def tune(
+def tune_averaged(
+    tuner: Tuner,
+    sets: Sequence[JudgedSet],
+    plain: Sequence[Sequence[str]],
+    schedule: Schedule,
+    checkpoints: Sequence[Path],
+) -> None:
+    """The mean of a run for each checkpoint, from one start. Longer runs would learn the judgements by heart."""
+    start, ends = copy.deepcopy(tuner.state_dict()), []
+    for run, checkpoint in enumerate(checkpoints):
+        tuner.load_state_dict(start)
+        _tune(tuner, sets, plain, replace(schedule, seed=schedule.seed + run), checkpoint)
+        ends.append(copy.deepcopy(tuner.state_dict()))
+    tuner.load_state_dict({name: torch.stack([end[name] for end in ends]).mean(0) for name in start})
+
+
+def _tune(
     tuner: Tuner, sets: Sequence[JudgedSet], plain: Sequence[Sequence[str]], schedule: Schedule, checkpoint: Path
 ) -> None:
     """`plain` holds lines of each language, on which the encoder is kept near what it was."""
@@ -162,12 +177,7 @@ class _Batch:
 
     def add_group(self, number: int, group: Group, other: Group, rng: random.Random) -> None:
         reference, first = len(self.texts), len(self.pairs)
-        candidates = list(range(len(group.hypotheses)))
-        if len(candidates) > 4 and rng.random() < _BORROWED_SHARE:
-            # The best translation stands in for the reference, since there are few references to learn from.
-            self.texts.append(group.hypotheses[candidates.pop(np.nansum(group.votes, 1).argmax())])
-        else:
-            self.texts.append(group.reference)
+        self.texts.append(group.reference)
 
         def add(text: str, level: float = np.nan) -> int:
             self.pairs.append((len(self.texts), reference))
@@ -176,7 +186,7 @@ class _Batch:
             self.levels.append(level)
             return len(self.pairs) - 1
 
-        chosen = rng.sample(candidates, min(len(candidates), _MOST_HYPOTHESES))
+        chosen = rng.sample(range(len(group.hypotheses)), min(len(group.hypotheses), _MOST_HYPOTHESES))
         for index in chosen:
             pair = add(group.hypotheses[index], group.levels[index])
             if (spans := group.spans[index]) is not None:
