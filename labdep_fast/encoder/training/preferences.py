@@ -101,7 +101,7 @@ def tune_averaged(
     schedule: Schedule,
     checkpoints: Sequence[Path],
 ) -> None:
-    """The mean of a run for each checkpoint, from one start. Longer runs would learn the judgements by heart."""
+    """Leaves the tuner at the mean of several runs from one start: one for each checkpoint, with its own seed."""
     start, ends = copy.deepcopy(tuner.state_dict()), []
     for run, checkpoint in enumerate(checkpoints):
         tuner.load_state_dict(start)
